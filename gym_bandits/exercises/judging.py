@@ -144,7 +144,7 @@ def own_frames(
 
 
 def place(filename: str, line: int | None) -> str:
-    """Describe a line of code, as in: ex06_ucb.py, line 31: `return 1 / n`"""
+    """Describe a line of code, as in "ex06_ucb.py, line 31: `return 1 / n`"."""
     text = short(linecache.getline(filename, line or 0))
     running = re.search(r"ipykernel_\d+|ipython-input-", filename)
     name = "your cell" if running else os.path.basename(filename)

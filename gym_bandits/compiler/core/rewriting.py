@@ -107,7 +107,7 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def pairs(self, items: ast.expr, key: ast.expr) -> ast.expr:
-        """`[(key(item), item) for item in items]`"""
+        """`[(key(item), item) for item in items]`."""
         name = key.args.args[0].arg if isinstance(key, ast.Lambda) else "each item"
         item = ast.Name(name, ast.Load())
         match key:

@@ -20,8 +20,10 @@ TOLERANCE = 1e-9  # for the last bits, which differ between machines' mathematic
 
 
 def shard_size(horizon: int) -> int:
-    """How many consecutive runs are pooled first. It fixes the order of rounding, so it may
-    depend on nothing but the horizon."""
+    """How many consecutive runs are pooled first.
+
+    It fixes the order of rounding, so it may depend on nothing but the horizon.
+    """
     return max(1, min(SHARD_PULLS // horizon, MAX_SHARD))
 
 
@@ -124,8 +126,7 @@ class Differs(Exception):
 
 
 class Replay(Ledger):
-    """Asks for the first `count` finished runs of a ledger again, and compares their totals and
-    what they recorded.
+    """Repeats a ledger's first `count` finished runs, and compares their totals and recordings.
 
     If these are all of them, it also compares the curves, which mind the order of the pulls.
     """

@@ -63,8 +63,11 @@ def caption(text: str, parents: list[Any], size: float) -> str:
 
 
 def embed_true_type(figure: Any) -> None:
-    """Have this figure, and no other, save its text without the Type 3 fonts that publishers
-    reject. Matplotlib has only a global setting for that, which it reads while it saves."""
+    """Make this figure, and no other, save its text without Type 3 fonts.
+
+    Publishers reject them. Matplotlib has only a global setting for that, which it reads while it
+    saves.
+    """
     figure.savefig = functools.partial(_save, figure)
 
 
