@@ -151,7 +151,7 @@ def _sum_along(array: Operand, axis: Operand) -> Loop | None:
 
 
 def _assignment(array: Operand, index: Operand, value: Operand) -> Loop | None:
-    """Whether it is `a[:] = ...` or `table[i] = ...`."""
+    """The loop for `a[:] = ...` or `table[i] = ...`."""
     parts = list(index.kind) if index.isa(types.BaseTuple) else [index.kind]
     integers = sum(isinstance(part, types.Integer) for part in parts)
     slices = sum(isinstance(part, types.SliceType) for part in parts)
