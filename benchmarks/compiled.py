@@ -1,6 +1,7 @@
 """`compare` and the vector env against hand-written code and peers."""
 
 import math
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -92,14 +93,15 @@ def against_pymab() -> None:
 
 
 def vector() -> None:
-    def stepping(mode: str) -> Any:
-        envs, actions = gym.make_vec("KArmed-v0", 1024, mode), RNG.integers(10, size=1024)
+    def stepping(n: int, steps: int, mode: str) -> Any:
+        envs, actions = gym.make_vec("KArmed-v0", n, mode), RNG.integers(10, size=n)
         envs.reset(seed=0)
-        return lambda: [envs.step(actions) for _ in range(20)]
+        return lambda: deque((envs.step(actions) for _ in range(steps)), maxlen=1)
 
-    fast, slow = in_turns(stepping("vector_entry_point"), stepping("sync"))
-    detail = per_pull(20 * 1024, fast, slow)
-    report("1,024 envs: gain over SyncVectorEnv", slow / fast, detail, at_least=50)
+    for n, steps, target in (8, 2002, 4), (1024, 20, 50):
+        fast, slow = in_turns(*(stepping(n, steps, m) for m in ("vector_entry_point", "sync")))
+        detail = per_pull(steps * n, fast, slow)
+        report(f"{n:,} envs: gain over SyncVectorEnv", slow / fast, detail, at_least=target)
 
 
 def scaling() -> None:

@@ -183,6 +183,7 @@ class BanditVecEnv(VecEnv):
             for each, last, total in zip(infos, info["final_obs"], self._returns, strict=True):
                 each["terminal_observation"] = last
                 each["episode"] = {"r": float(total), "l": self._length}
+            info["regret"][:] = info["optimal"][:] = 0  # a reset has made no pull
             self.reset_infos = _by_env(info)
             self._returns[:] = self._length = 0
         return observations, rewards.astype(np.float32), terminated | truncated, infos

@@ -16,7 +16,7 @@ from gymnasium.envs.registration import load_env_creator
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from gym_bandits.agents.support.actions import Actions, actions_in
+from gym_bandits.agents.support.actions import actions_in
 from gym_bandits.agents.support.validation import count
 from gym_bandits.agents.task import episode_length
 from gym_bandits.compiler.availability import can_compile
@@ -38,6 +38,9 @@ ENDLESS = 2**63 - 1
 
 class BanditVectorEnv(VectorEnv):
     """Gives the same numbers as a `SyncVectorEnv` of single envs with the same seeds.
+
+    The exception is the last step of an episode under `SameStep`. There `info["regret"]` and
+    `info["optimal"]` describe the pull that was paid, rather than the reset.
 
     Args:
         single: The class of the single env.
@@ -77,6 +80,7 @@ class BanditVectorEnv(VectorEnv):
         self.single_action_space = env.action_space
         self.observation_space = batch_space(env.observation_space, n)
         self.action_space = batch_space(env.action_space, n)
+        self._actions = actions_in(env.action_space)
         self._check_unpatched()
         self._seeds = [secrets.randbits(128) for _ in range(n)]
         problems = [copy.deepcopy(env._problem) for _ in range(n)]
@@ -99,21 +103,14 @@ class BanditVectorEnv(VectorEnv):
         self._ended = np.zeros(n, bool)
         self._steps = np.zeros(n, np.int64)
         self._cumulative = np.zeros(n)
+        self._all, self._none = np.ones(n, bool), np.zeros(n, bool)  # masks of the envs
+        self._steps_to_end = 0  # until the first episode ends, or 0 if an env needs a reset
         self._logs = [PullLog() for _ in range(n if self.render_mode else 0)]
 
     @functools.cached_property
     def _limit(self) -> int:
         """The time limit if none was given. `make_vec` sets the spec only after `__init__`."""
         return (self.spec and self.spec.max_episode_steps) or ENDLESS
-
-    @functools.cached_property
-    def _seeds(self) -> list[int]:
-        """Only the first release's pickles lack this attribute."""
-        return [GIVEN] * self.num_envs
-
-    @functools.cached_property
-    def _actions(self) -> Actions:
-        return actions_in(self.single_action_space)
 
     @property
     def np_random(self) -> Any:
@@ -148,48 +145,55 @@ class BanditVectorEnv(VectorEnv):
         self._seed({i: seeds[i] for i in chosen if seeds[i] is not None})
         if options and "rng" in options:
             self.draw_from(dict.fromkeys(chosen, options["rng"]))
-        no_envs = np.zeros(n, bool)
-        observations, *_, regrets = self._batch.run(no_envs, None, mask)
+        observations, *_, regrets = self._batch.run(self._none, None, mask.copy())
         self._started |= mask
         self._restart(mask)
-        return observations, self._info(regrets, no_envs, mask)
+        return observations, self._info(regrets, self._none, mask)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        if self._steps_to_end <= 1:
+            return self._step_between_episodes(actions)
+        observations, _, rewards, regrets = self._pull(actions, self._all, self._none)
+        return observations, rewards, self._none.copy(), self._none.copy(), self._info(regrets)
+
+    def _step_between_episodes(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        """A step in which some episodes may end or restart."""
         if not self._started.all():
             raise gym.error.ResetNeeded("Call envs.reset() before envs.step().")
         if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
             raise gym.error.ResetNeeded("An episode ended, and autoreset is disabled. Call reset.")
-        self._check_unpatched()
-        pulled, all_envs = ~self._ended, np.ones(self.num_envs, bool)
-        actions = self._checked(actions, pulled)
+        pulled = ~self._ended
         terminated = pulled & (self._steps >= (self._env.terminates_after or ENDLESS) - 1)
         truncated = pulled & (self._steps >= self._limit - 1)
         ended = terminated | truncated
         same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         restarting = ended.copy() if same_step else self._ended
-        contexts = [self.single_env(i)._context() for i in range(len(self._logs))]
-        observations, last, rewards, regrets = self._batch.run(pulled, actions, restarting)
+        observations, last, rewards, regrets = self._pull(actions, pulled, restarting)
+        self._ended, final = ended, {}
+        if same_step and restarting.any():
+            last_info = self._info(regrets, pulled, restarting, BEFORE_RESET)
+            final = self._final_info(last, last_info, restarting)
+        self._restart(restarting)
+        return observations, rewards, terminated, truncated, self._info(regrets, pulled) | final
+
+    def _pull(self, actions: Any, pulled: np.ndarray, restarting: np.ndarray) -> tuple[Any, ...]:
+        """Check the actions, call `Batch.run` and keep count."""
+        self._check_unpatched()
+        actions = self._checked(actions, pulled)
+        contexts = self.call("_context") if self._logs else ()
+        *_, rewards, regrets = results = self._batch.run(pulled, actions, restarting)
         for i, log in enumerate(self._logs):
             if pulled[i]:
                 action = self._env._logged(self._env._checked(actions[i]))
                 log.add(action, rewards[i], regrets[i], contexts[i])
         self._steps += 1
+        self._steps_to_end -= 1
         self._cumulative += regrets
-        self._ended = ended
-        final = {}
-        if restarting.any():
-            if same_step:
-                last_info = self._info(regrets, pulled, restarting, BEFORE_RESET)
-                final = self._final_info(last, last_info, restarting)
-            regrets[restarting] = 0
-            self._restart(restarting)
-        info = self._info(regrets, ~restarting, all_envs) | final
-        return observations, rewards, terminated, truncated, info
+        return results
 
     def _check_unpatched(self) -> None:
         cls = type(self._env)
-        methods = cls.reset, cls.step, BanditEnv.reset, BanditEnv.step
-        if not all(inspect.isfunction(each) and TRUST.is_trusted(each) for each in methods):
+        if not _are_ours(cls.reset, cls.step, BanditEnv.reset, BanditEnv.step):
             raise TypeError(
                 f"{cls.__name__}'s reset or step was replaced, and the compiled vector env calls "
                 "neither. Pass vectorization_mode='sync' to make_vec, or use make_vec_env."
@@ -230,11 +234,12 @@ class BanditVectorEnv(VectorEnv):
         if kind.shape:
             with contextlib.suppress(ValueError):  # the loop below finds the env, if it matters
                 return checked_member(array, self.action_space)
-            suspect = used
         else:
             array = array.ravel()
-            suspect = used & ~((array >= 0) & (array <= kind.highest))
-        for i in np.flatnonzero(suspect):
+            # For a few envs, argmin and argmax are much quicker than min and max. Both find a NaN.
+            if array[array.argmin()] >= 0 and array[array.argmax()] <= kind.highest:
+                return array
+        for i in np.flatnonzero(used):
             try:
                 self._env._checked(array[i].tolist())
             except ValueError as error:
@@ -245,22 +250,32 @@ class BanditVectorEnv(VectorEnv):
         self._steps[restarting] = self._cumulative[restarting] = self._ended[restarting] = 0
         for i in np.flatnonzero(restarting[: len(self._logs)]):
             self._logs[i] = PullLog()
+        length = min(self._limit, self._env.terminates_after or ENDLESS)
+        self._steps_to_end = length - int(self._steps.max()) if self._started.all() else 0
 
     def _info(
-        self, regrets: np.ndarray, pulled: np.ndarray, shown: np.ndarray, moment: int = NOW
+        self,
+        regrets: np.ndarray,
+        pulled: np.ndarray | None = None,
+        shown: np.ndarray | None = None,
+        moment: int = NOW,
     ) -> dict[str, Any]:
+        """The `info` of the `shown` envs, after a step in which some `pulled`. None means all."""
         info = {
-            "regret": regrets * shown,
-            "cumulative_regret": self._cumulative * shown,
-            "optimal": (regrets == 0) & pulled & shown,
+            "regret": regrets,
+            "cumulative_regret": self._cumulative.copy(),
+            "optimal": regrets == 0.0 if pulled is None else (regrets == 0.0) & pulled,
         }
         problem, batch = self._env._problem, self._batch
         masks = batch.masks[moment] if problem.has_mask else None
         arm_rewards = batch.arm_rewards[moment] if problem.has_feedback else None
-        for key, rows in arm_info(masks, arm_rewards).items():
-            rows[~shown] = 0
-            info[key] = rows
-        return info | {f"_{key}": shown.copy() for key in info}
+        info |= arm_info(masks, arm_rewards)
+        for key in list(info):
+            info["_" + key] = (self._all if shown is None else shown).copy()
+            if shown is not None:
+                info[key] = info[key].copy()
+                info[key][~shown] = 0
+        return info
 
     def _final_info(
         self, observations: np.ndarray, info: dict[str, Any], ended: np.ndarray
@@ -315,6 +330,11 @@ class BanditVectorEnv(VectorEnv):
 
     def render(self) -> tuple[Any, ...]:
         return self.call("render")
+
+
+@functools.lru_cache(64)
+def _are_ours(*methods: Any) -> bool:
+    return all(inspect.isfunction(each) and TRUST.is_trusted(each) for each in methods)
 
 
 def __getattr__(name: str) -> Callable[..., BanditVectorEnv]:

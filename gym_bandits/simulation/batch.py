@@ -166,6 +166,7 @@ class Batch:
     ) -> tuple[np.ndarray, ...]:
         """Pull in some problems, on checked actions, and then reset some.
 
+        `pulls` and `resets` are contiguous masks of the problems.
         Returns the observations, those that came before a reset, the rewards and the regrets.
         """
         if self._classes != self._as_built:
@@ -179,11 +180,10 @@ class Batch:
     ) -> tuple[np.ndarray, ...]:
         if actions is None:
             actions = np.zeros(len(pulls), self._action_type)
+        observations = np.empty(*self._observations), np.empty(*self._observations)
         return (
-            *(pulls.copy(), actions.astype(self._action_type.base, order="C"), resets.copy()),
-            *(np.empty(*self._observations), np.empty(*self._observations)),
-            *(np.zeros(len(pulls)), np.zeros(len(pulls))),
-            *(self.masks, self.arm_rewards),
+            *(pulls, actions.astype(self._action_type.base, order="C"), resets, *observations),
+            *(np.zeros(len(pulls)), np.zeros(len(pulls)), self.masks, self.arm_rewards),
         )
 
 

@@ -15,6 +15,7 @@ from gym_bandits.envs.inspection import is_plain, resamples
 from gym_bandits.experiments.execution.fingerprint import Fingerprint
 from gym_bandits.problems import Problem
 from tests.envs.test_contract import rollout, strictly_checked
+from tests.envs.test_vector import as_paid
 
 
 class Stock(Problem):
@@ -156,7 +157,7 @@ def assert_vector_equals_sync(case, mode, compiled):
     native.action_space.seed(0)
     for t in range(11):
         actions = native.action_space.sample()
-        got, expected = native.step(actions), sync.step(actions)
+        got, expected = native.step(actions), as_paid(sync.step(actions))
         np.testing.assert_equal(got, expected)
         assert all(
             np.asarray(v).dtype == np.asarray(expected[4][k]).dtype for k, v in got[4].items()
@@ -168,7 +169,7 @@ def assert_vector_equals_sync(case, mode, compiled):
             )
             np.testing.assert_equal(ours, theirs)
     assert native.render() == sync.render()
-    np.testing.assert_equal(copy.deepcopy(native).step(actions), sync.step(actions))
+    np.testing.assert_equal(copy.deepcopy(native).step(actions), as_paid(sync.step(actions)))
     return native
 
 

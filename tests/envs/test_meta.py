@@ -16,7 +16,7 @@ from gym_bandits.problems import Problem
 from gym_bandits.problems.table import TableProblem
 from tests.envs.test_contract import strictly_checked
 from tests.envs.test_custom_vector import in_a_dict, play_alike
-from tests.envs.test_vector import assert_same
+from tests.envs.test_vector import as_paid, assert_same
 from tests.problems.own import Hill, Needle, Tiring, Wearing, Weather, changed
 from tests.support import assert_same_numbers
 
@@ -252,7 +252,7 @@ def test_the_vector_env_equals_sync_vector_env(mode, limit):
     assert native._batch._native is not None
     for t in range(12):
         actions = sync.action_space.sample()
-        assert_same(step := native.step(actions), sync.step(actions))
+        assert_same(step := native.step(actions), as_paid(sync.step(actions)))
         mask = np.array([False, t == 0, False])  # from here on, episodes end at different times
         mask |= (step[2] | step[3]) & (mode is AutoresetMode.DISABLED)
         if mask.any():

@@ -38,6 +38,14 @@ def assert_same(ours, theirs):
         assert_same(*pair)
 
 
+def as_paid(step):
+    """A step of a SyncVectorEnv, with the regret of the pull where SameStep puts a reset's 0."""
+    info = step[4]
+    for key in ("regret", "optimal") if "final_info" in info else ():
+        info[key] = np.where(info["_final_info"], info["final_info"][key], info[key])
+    return step
+
+
 @pytest.mark.parametrize("name", IDS)
 def test_every_id_is_native(name):
     assert gym.spec(name).vector_entry_point.startswith("gym_bandits.envs.vector")
@@ -57,7 +65,7 @@ def test_it_equals_sync_vector_env(case, mode):
     for t in range(16):
         actions = native.action_space.sample()
         step = native.step(actions)
-        assert_same(step, sync.step(actions))
+        assert_same(step, as_paid(sync.step(actions)))
         mask = np.array([False, t == 1, False])  # from here on, episodes end at different times
         if mode is AutoresetMode.DISABLED:
             mask |= step[3]
@@ -65,6 +73,27 @@ def test_it_equals_sync_vector_env(case, mode):
             options, seeds = {"reset_mask": mask}, [None, t, None]
             ours = native.reset(seed=seeds, options=options)
             assert_same(ours, sync.reset(seed=seeds, options=options))  # so the mask is still there
+
+
+def test_same_step_reports_the_pull_that_it_pays():
+    options = {"means": [3, 1], "noise": 0, "max_episode_steps": 2}
+    envs = gym.make_vec("KArmed-v0", 2, autoreset_mode="SameStep", **options)
+    envs.reset(seed=0)
+    for _ in range(4):
+        _, rewards, _, _, info = envs.step([0, 1])
+        assert (rewards.tolist(), info["regret"].tolist()) == ([3, 1], [0, 2])
+        assert info["optimal"].tolist() == [True, False]
+    assert info["final_info"]["cumulative_regret"].tolist() == [0, 4]
+
+
+def test_a_step_returns_arrays_of_its_own():
+    native, sync = both("gaussian", max_episode_steps=3)
+    assert_same(native.reset(seed=0), sync.reset(seed=0))
+    for _ in range(8):
+        *arrays, info = step = native.step([0, 1, 2])
+        assert_same(step, sync.step([0, 1, 2]))
+        for array in *arrays, *info.values():
+            array[:] = array == 0
 
 
 def test_vector_wrappers_see_the_same():
@@ -160,7 +189,7 @@ def test_a_generator_in_the_options_is_shared_until_the_next_seed(mode, bits):
         rng, mask = np.random.Generator(bits(1)), np.array([True, False, True])
         found = [envs.reset(seed=0), envs.step([0, 1, 2])]
         found += [envs.reset(options={"rng": rng, "reset_mask": mask}), envs.np_random_seed]
-        found += [envs.step([0, 1, 2]) for _ in range(6)]
+        found += [as_paid(envs.step([0, 1, 2])) for _ in range(6)]
         return (*found, envs.reset(seed=2), envs.step([0, 1, 2]), rng.random())
 
     assert_same(*map(seen, both("sphere", mode)))
