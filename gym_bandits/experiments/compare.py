@@ -60,7 +60,8 @@ def compare(
         horizon: The number of pulls in a run. By default the length of an episode, or else 1,000.
         seed: The seed of all runs. `play(env, agent, seed=seed, run=i)` repeats run i.
         workers: The number of threads for compiled and `thread_safe` agents, by default one for
-            each usable core. With an `executor`, the number of its workers, by default 64.
+            each usable core. With 1, no thread is started. With an `executor`, the number of its
+            workers, by default 64.
         executor: A `concurrent.futures.Executor` to run on, such as a process pool. Agents that run
             in Python need processes to use several cores.
         compiled: None compiles the built-in agents, True compiles yours too, and False runs

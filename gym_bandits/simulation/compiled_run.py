@@ -1,6 +1,6 @@
 """Many runs in one compiled call."""
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from gym_bandits.compiler.core.kernels import kernel
 from gym_bandits.compiler.core.layout import Hints, NativeObject
 from gym_bandits.compiler.core.program import Program
 from gym_bandits.simulation import streams
-from gym_bandits.simulation.measurements import STOP, Report, new_signal, record
+from gym_bandits.simulation.measurements import NEXT, RUN, STOP, Report, new_signal, record
 from gym_bandits.simulation.run import Run
 from gym_bandits.simulation.streams import AGENT, ENV, WORDS
 from gym_bandits.simulation.trust import is_ours
@@ -31,14 +31,25 @@ class CompiledRun:
         self.live = tuple(map(sfc64_words, (run.world.rng, run.rng)))
         self.kernel = kernel(simulate, self.native, self.block, self.live, *NO_RUNS)
 
-    def fill(self, *arguments: Any) -> None:
-        """Make runs as `Engine.fill` does, which takes the same arguments."""
-        self.kernel(self.native.address, self.block, self.live, *arguments)
+    def fill(
+        self,
+        report: Report,
+        start: int,
+        stop: int,
+        states: np.ndarray,
+        signal: np.ndarray,
+        pause: Callable[[], None],
+    ) -> None:
+        """Make runs as `Engine.fill` does."""
+        own = self.native.address, self.block, self.live
+        while not self.kernel(*own, report, start, stop, states, signal):
+            start = int(signal[RUN])
+            pause()
 
     def release(self) -> None:
         """Free the arrays that the last run allocated."""
         if len(self.native.owned):
-            self.fill(*NO_RUNS)
+            self.kernel(self.native.address, self.block, self.live, *NO_RUNS)
 
 
 def simulate(
@@ -50,18 +61,24 @@ def simulate(
     stop: int,
     states: np.ndarray,
     signal: np.ndarray,
-) -> None:
-    """Make the runs from `start` to `stop`. If there are none, only free the last run's arrays."""
+) -> bool:
+    """Make the runs from `start` to `stop`, and return False if one of them has paused.
+
+    If there are none, only free the last run's arrays.
+    """
     memory, fresh, owned = block
     for i in range(start, max(stop, start + 1)):
-        for word in owned:
-            release(memory[word])
-        for word in range(len(memory)):
-            memory[word] = fresh[word]
-        if i == stop or signal[STOP]:
-            return
-        for stream in (ENV, AGENT):
-            for word in range(WORDS):
-                live_states[stream][word] = states[i, stream, word]
-            live_states[stream][WORDS] = 0
-        record(run, report, i, signal)
+        if not signal[NEXT]:
+            for word in owned:
+                release(memory[word])
+            for word in range(len(memory)):
+                memory[word] = fresh[word]
+            if i == stop or signal[STOP]:
+                return True
+            for stream in (ENV, AGENT):
+                for word in range(WORDS):
+                    live_states[stream][word] = states[i, stream, word]
+                live_states[stream][WORDS] = 0
+        if not record(run, report, i, signal):
+            return False
+    return True

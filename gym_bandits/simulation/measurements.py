@@ -10,7 +10,10 @@ MAX_POINTS = 10_000
 CURVES = ("reward", "optimal", "cumulative_regret")
 TOTALS = ("total_reward", "total_regret")
 REWARD, OPTIMAL, REGRET = range(len(CURVES))
-STOP, PULLS, RUN = range(3)  # a signal's entries: a request to stop, and a task's progress
+# A signal is an array that a task shares with whoever waits for it. Its entries are a request to
+# stop, the task's pulls so far, its current run, that run's next pull (from 1, or 0 before the run
+# has started), and the number of pulls after which a run pauses (0 for never).
+STOP, PULLS, RUN, NEXT, SLICE = range(5)
 
 
 class Report(NamedTuple):
@@ -66,16 +69,23 @@ def new_signal() -> np.ndarray:
     return np.zeros(16, np.int64)  # long enough that two threads' words share no cache line
 
 
-def record(run: Run, report: Report, i: int, signal: np.ndarray) -> None:
-    """Make a run's pulls, and add it to the report as its i-th.
+def record(run: Run, report: Report, i: int, signal: np.ndarray) -> bool:
+    """Make a run's pulls, and add it to the report as its i-th. Return whether it is over.
 
+    After `signal[SLICE]` pulls it returns False, and the next call goes on from there.
     A point holds the reward and the optimal pulls since the point before, and the regret so far.
     """
-    signal[RUN] = i
-    run.world.start()
     steps, curves, pulls = report.steps, report.curves, report.pulls
-    t, point, total_reward, total_regret, rewards, optimal = 0, 0, 0.0, 0.0, 0.0, 0
-    while point < len(steps) and not signal[STOP]:
+    signal[RUN], t = i, max(int(signal[NEXT]) - 1, 0)
+    if not signal[NEXT]:
+        run.world.start()
+    horizon, point = int(steps[-1]), t // int(steps[0])
+    until = min(horizon, t + int(signal[SLICE])) if signal[SLICE] else horizon
+    total_reward, total_regret, rewards, optimal = 0.0, 0.0, 0.0, 0
+    if t:
+        total_reward, total_regret = float(report.totals[i, 0]), float(report.totals[i, 1])
+        rewards, optimal = float(curves[REWARD, point]), int(curves[OPTIMAL, point])
+    while t < until and not signal[STOP]:
         action, reward, regret = run.pull()
         t += 1
         rewards += reward
@@ -90,10 +100,15 @@ def record(run: Run, report: Report, i: int, signal: np.ndarray) -> None:
             run.recorder.write(run, (action, reward, total_regret), report.recorded[i])
         signal[PULLS] += 1
         run.actions.count(action, pulls)
+    report.totals[i, 0], report.totals[i, 1] = total_reward, total_regret
+    if t < horizon and not signal[STOP]:
+        signal[NEXT], curves[REWARD, point], curves[OPTIMAL, point] = t + 1, rewards, optimal
+        return False
     if not run.world.has_optimal:
         curves[OPTIMAL, :] = np.nan
-    report.totals[i, 0], report.totals[i, 1] = total_reward, total_regret
     add_run(report.moments[i // report.group], curves, i % report.group)
+    signal[NEXT] = 0
+    return True
 
 
 def add_run(moments: np.ndarray, curves: np.ndarray, n: int) -> None:

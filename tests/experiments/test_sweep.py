@@ -70,7 +70,7 @@ def test_a_setup_may_change_and_return_the_same_objects():
 def test_workers_take_several_points_at_once_under_one_bar(monkeypatch):
     meeting, work, bars = threading.Barrier(3, timeout=30), Engine.work, []
     monkeypatch.setattr(Engine, "work", lambda *a: (meeting.wait(), work(*a))[1])
-    monkeypatch.setattr(schedule.Progress, "_follow", lambda bar: bars.append(bar))
+    monkeypatch.setattr(schedule.Progress, "close", lambda bar: bars.append(bar))
     with ThreadPoolExecutor(3) as pool:
         grid, options = {"c": [1, 2, 3]}, SMALL | {"runs": 1, "executor": pool}
         sweep(lambda c: ("KArmed-v0", [UCB(c)]), grid, **options)

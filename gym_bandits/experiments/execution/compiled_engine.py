@@ -92,8 +92,8 @@ class CompiledEngine(Engine):
         world = InUnmaskedProblem if needs_mask(self.agent) and not problem.has_mask else InProblem
         return self.run_in(world(problem, self.task, states, self.program), states)
 
-    def work(self, first: int, stop: int, signal: np.ndarray) -> Report:
-        return super().work(first, stop, signal)._replace(compile_errors=self.compile_errors)
+    def work(self, *arguments: Any) -> Report:
+        return super().work(*arguments)._replace(compile_errors=self.compile_errors)
 
     def rest(self) -> None:
         self.idle.clear()

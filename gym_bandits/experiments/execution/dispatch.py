@@ -45,14 +45,13 @@ def dispatch(jobs: list[Job], options: Options, saved: Checkpoints) -> None:
     done = sum(ledger.finished * engine.task.horizon for engine, ledger in parts)
     left = sum((b - a) * e.task.horizon for e, each in replays + parts for a, b in each.gaps())
     with contextlib.ExitStack() as stack:
-        progress = stack.enter_context(Progress(done + left, done, options.progress))
-        fast: Workers
-        if executor is None:
-            workers = workers or usable_cores()
-            fast = Threads(stack.enter_context(ThreadPoolExecutor(workers)), workers)
-            slow = Workers()
-        else:
+        progress = Progress(done + left, done, options.progress)
+        stack.callback(progress.close)
+        fast = slow = Workers(progress.show)
+        if executor is not None:
             fast = slow = (Threads if local else Processes)(executor, workers or CLUSTER_WORKERS)
+        elif (workers := workers or usable_cores()) > 1:
+            fast = Threads(stack.enter_context(ThreadPoolExecutor(workers)), workers)
 
         def run(parts: Parts) -> None:
             compiled = [part for part in parts if part[0].compiled]

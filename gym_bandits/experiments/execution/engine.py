@@ -4,7 +4,7 @@ import contextlib
 import copy
 import functools
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,6 +22,12 @@ from gym_bandits.simulation.run import InEnv, Run, World, new_run, open_run
 
 TASK_SECONDS = 1.0
 _first_states = functools.lru_cache(1)(lambda seed: streams.states(seed, 0, 1)[0])
+
+Pause = Callable[[], None]
+
+
+def go_on() -> None:
+    """The pause of a task that has a thread or a process to itself."""
 
 
 @dataclass
@@ -42,14 +48,14 @@ class Engine:
 
     @property
     def first_states(self) -> np.ndarray:
-        """Run 0's, for all that is tried before the work starts."""
+        """The generator states of run 0, for checks before the job starts."""
         return _first_states(self.seed).copy()
 
-    def work(self, first: int, stop: int, signal: np.ndarray) -> Report:
+    def work(self, first: int, stop: int, signal: np.ndarray, pause: Pause = go_on) -> Report:
         """Run from `first` towards `stop` for about a second, and at least once.
 
         Runs from the start of a shard are pooled by shard. Others are reported one by one, so
-        that they can be pooled later in the same order.
+        that they can be pooled later in the same order. `pause` is called between a run's slices.
         """
         shard, runs = shard_size(self.task.horizon), stop - first
         group = 1 if first % shard else shard
@@ -58,7 +64,7 @@ class Engine:
         started, done, until, pace = time.perf_counter(), 0, 1, 1
         while done < until and not signal[STOP]:
             try:
-                self.fill(report, done, until, states, signal)
+                self.fill(report, done, until, states, signal, pause)
             except Exception as error:
                 raise self.failure(error, first + int(signal[RUN]), signal) from error
             done = until
@@ -84,13 +90,20 @@ class Engine:
         return done + 1
 
     def fill(
-        self, report: Report, start: int, stop: int, states: np.ndarray, signal: np.ndarray
+        self,
+        report: Report,
+        start: int,
+        stop: int,
+        states: np.ndarray,
+        signal: np.ndarray,
+        pause: Pause,
     ) -> None:
         """Add the runs from `start` to `stop`, counted within the report."""
         for i in range(start, stop):
             signal[RUN] = i
             with self.begun(states[i]) as run, self.watched(run):
-                record(run, report, i, signal)
+                while not record(run, report, i, signal):
+                    pause()
 
     @contextlib.contextmanager
     def begun(self, states: np.ndarray) -> Iterator[Run]:

@@ -20,7 +20,7 @@ from gym_bandits.compiler.refusals import Refusal
 from gym_bandits.compiler.user_code.global_generators import thread_state
 from gym_bandits.envs.inspection import problem_of, users_problem
 from gym_bandits.experiments.execution.compiled_engine import CompiledEngine
-from gym_bandits.experiments.execution.engine import Engine
+from gym_bandits.experiments.execution.engine import Engine, go_on
 from gym_bandits.simulation import streams
 from gym_bandits.simulation.compiled_run import CompiledRun
 from gym_bandits.simulation.measurements import RUN, new_signal, record
@@ -67,7 +67,7 @@ class GuardedEngine(CompiledEngine):
         return CompiledRun(self.new_run(states), self.program, self.hints)
 
     def drive(self, run: CompiledRun, *arguments: Any) -> CompiledRun:
-        (report, start, stop, states, signal), thread = arguments, thread_state()
+        (report, start, stop, states, signal, pause), thread = arguments, thread_state()
         thread.reset_depth()
         if not self.draws:
             return super().drive(run, *arguments)
@@ -78,7 +78,7 @@ class GuardedEngine(CompiledEngine):
                     run.release()
                     run = self.compiled_run(states[i])
                 thread.take_over()
-            run.fill(report, i, i + 1, states, signal)
+            run.fill(report, i, i + 1, states, signal, pause)
         return run
 
 
@@ -133,7 +133,7 @@ class _AgentTrial:
         short, expected = self._short_engine(), self.expected
         report, states = short.blank(0, 1, 1, self.pulls), streams.states(short.seed, 0, 1)
         compiled = short.first_run() if self.recording.at else self.engine.idle[0]
-        compiled = short.drive(compiled, report, 0, 1, states, new_signal())
+        compiled = short.drive(compiled, report, 0, 1, states, new_signal(), go_on)
         names = list(_differences(compiled.native, compiled.run.agent, self.expected_agent, "self"))
         compiled.release()
         if not np.allclose(report.recorded, expected.recorded, equal_nan=True, **ROUNDING):

@@ -3,7 +3,6 @@
 import heapq
 import logging
 import sys
-import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -28,23 +27,18 @@ def someone_is_watching() -> bool:
 
 
 class Progress:
-    """Counts pulls from a thread of its own, so that the bar also moves within one long run."""
+    """Counts the pulls of all tasks, including those of the runs in progress."""
 
     def __init__(self, total: int, done: int, shown: bool | None) -> None:
-        self.total, self.done = total, done
+        self.total, self.done, self.started = total, done, time.monotonic()
         self.shown = someone_is_watching() if shown is None else shown
         self.signals: dict[int, np.ndarray] = {}
         self.hint: tuple[float, str] | None = None
-        self.over = threading.Event()
-        self.thread = threading.Thread(target=self._follow, daemon=True)
+        self.bar: Any = None
 
-    def __enter__(self) -> "Progress":
-        self.thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.over.set()
-        self.thread.join()
+    def close(self) -> None:
+        if self.bar is not None:
+            self.bar.close()
 
     def watch(self, signal: np.ndarray) -> None:
         self.signals[id(signal)] = signal
@@ -59,27 +53,25 @@ class Progress:
     def _count(self) -> int:
         return self.done + sum(int(signal[PULLS]) for signal in list(self.signals.values()))
 
-    def _follow(self) -> None:
-        started, bar = time.monotonic(), None
-        while not self.over.wait(0.2):
-            if self.hint and time.monotonic() > self.hint[0]:
-                if bar is not None:
-                    bar.clear()
-                logging.getLogger("gym_bandits").warning(self.hint[1])
-                self.hint = None
-            if bar is None and self.shown and time.monotonic() > started + BAR_AFTER:
-                bar = self._bar()
-            if bar is not None and (step := self._count() - bar.n) > 0:
-                bar.update(step)
-        if bar is not None:
-            bar.close()
+    def show(self) -> None:
+        if self.hint and time.monotonic() > self.hint[0]:
+            if self.bar is not None:
+                self.bar.clear()
+            logging.getLogger("gym_bandits").warning(self.hint[1])
+            self.hint = None
+        if self.bar is None and self.shown and time.monotonic() > self.started + BAR_AFTER:
+            self.bar = self._new_bar()
+        if self.bar is not None and (step := self._count() - self.bar.n) > 0:
+            self.bar.update(step)
 
-    def _bar(self) -> Any:
+    def _new_bar(self) -> Any:
         from tqdm import tqdm  # the text bar, since a notebook may lack widgets
 
-        return tqdm(
-            total=self.total, initial=self._count(), unit=" pulls", unit_scale=True, leave=False
-        )
+        class Bar(tqdm):
+            monitor_interval = 0  # or tqdm starts a thread
+
+        style = {"unit": " pulls", "unit_scale": True, "leave": False, "miniters": 1}
+        return Bar(total=self.total, initial=self._count(), **style)
 
 
 class Range(NamedTuple):
@@ -140,6 +132,7 @@ def run_all(
                     heapq.heappush(todo, Range(task.agent, task.first + done, task.stop))
                 elif ledger.next == ledger.runs:
                     engine.rest()
+            progress.show()
             tick()
     except BaseException:
         for future, (_, signal) in running.items():

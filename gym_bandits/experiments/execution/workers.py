@@ -10,6 +10,7 @@ import tempfile
 import threading
 import time
 import uuid
+from collections.abc import Callable
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from multiprocessing import active_children
 from pathlib import Path
@@ -18,8 +19,10 @@ import cloudpickle
 import numpy as np
 
 from gym_bandits.experiments.execution.engine import Engine
-from gym_bandits.simulation.measurements import STOP, Report, new_signal
+from gym_bandits.simulation.measurements import SLICE, STOP, Report, new_signal
 
+# A run in the calling thread first pauses after this many pulls, and then about this often.
+FIRST_SLICE, SLICE_SECONDS = 8, 0.1
 SMALL = 100_000  # bytes of an engine that are cheaper to send every time than to ask for
 MAX_SENDING = 50e6  # bytes of larger engines under way, after which tasks ask again later
 
@@ -30,12 +33,25 @@ class Workers:
     capacity = 1  # tasks under way at once
     span = 1  # the most shards in a task
 
+    def __init__(self, show_progress: Callable[[], None]) -> None:
+        self.show_progress = show_progress
+
     def submit(
         self, engine: Engine, first: int, stop: int, signal: np.ndarray, again: bool
     ) -> "Future[Report | None]":
         """Start a task. Its result is None if it has to be submitted `again`."""
+        signal[SLICE], last = FIRST_SLICE, time.perf_counter()
+
+        def pause() -> None:
+            """Compiled code returns here so that Python can handle Ctrl-C and draw the bar."""
+            nonlocal last
+            growth = min(8, SLICE_SECONDS / (time.perf_counter() - last + 1e-9))
+            signal[SLICE] = max(1, int(signal[SLICE] * growth))
+            self.show_progress()
+            last = time.perf_counter()
+
         future: Future[Report | None] = Future()
-        future.set_result(engine.work(first, stop, signal))
+        future.set_result(engine.work(first, stop, signal, pause))
         return future
 
     def stop(self, running: int) -> None:

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 
 import gymnasium as gym
 import numpy as np
@@ -85,14 +85,14 @@ def test_a_killed_job_resumes_to_the_same_numbers(tmp_path):
 
 
 @posix_only
-@pytest.mark.parametrize("compiled", [None, False])
-def test_ctrl_c_stops_a_run_that_would_take_hours(compiled):
+@pytest.mark.parametrize("options", ["workers=2", "workers=1", "compiled=False"])
+def test_ctrl_c_stops_a_run_that_would_take_hours(options):
     code = f"""
 import signal
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits "ignore"
 from gym_bandits import compare
 from gym_bandits.agents import UCB
-compare("KArmed-v0", [UCB()], runs=2, horizon=10**12, compiled={compiled}, progress=True)
+compare("KArmed-v0", [UCB()], runs=2, horizon=10**12, {options}, progress=True)
 """
     with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE) as job:
         try:
@@ -101,6 +101,44 @@ compare("KArmed-v0", [UCB()], runs=2, horizon=10**12, compiled={compiled}, progr
             assert job.communicate(timeout=60)[1].endswith(b"KeyboardInterrupt\n")
         finally:
             job.kill()
+
+
+NO_THREADS = """
+import _thread, sys
+started = []
+def refuse(*arguments, **options):
+    started.append(arguments)
+    raise RuntimeError("can't start new thread")
+import threading
+_thread.start_new_thread = threading.Thread.start = refuse
+
+from gym_bandits import compare
+from gym_bandits.agents import UCB
+from gym_bandits.experiments.execution import schedule
+
+class Waits(UCB):
+    thread_safe = True
+
+schedule.BAR_AFTER = 0
+results = compare(
+    "KArmed-v0", [UCB(), Waits()], runs=3, workers=1, progress=True, checkpoint=sys.argv[1]
+)
+print(started, [outcome.compiled for outcome in results.values()])
+"""
+
+
+def test_one_worker_starts_no_thread(tmp_path):
+    assert python(NO_THREADS, tmp_path / "job.npz").strip() == "[] [True, False]"
+
+
+@pytest.mark.parametrize("compiled", [None, False])
+def test_a_run_that_pauses_within_a_point_of_its_curve_keeps_its_numbers(compiled):
+    options = {"runs": 2, "horizon": 10_003, "compiled": compiled}
+    with ThreadPoolExecutor(1) as pool:
+        unbroken = compare("KArmed-v0", [UCB()], executor=pool, **options)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(venues, "SLICE_SECONDS", 0)  # so that every pull is a slice
+        assert_same_numbers(compare("KArmed-v0", [UCB()], workers=1, **options), unbroken)
 
 
 POOL = """
