@@ -14,7 +14,7 @@ if not Path(__file__).with_name("agents").is_dir():
     sys.modules[_spec.name] = globals()["agents"] = importlib.util.module_from_spec(_spec)
     _spec.loader.exec_module(sys.modules[_spec.name])
 
-from gym_bandits import compat, envs  # noqa: F401 (registers the envs)
+from gym_bandits import envs, pickling  # noqa: F401 (registers the envs)
 from gym_bandits._version import __version__
 from gym_bandits.experiments.compare import compare
 from gym_bandits.experiments.play import Trajectory, play
@@ -36,4 +36,4 @@ __all__ = [
     "sweep",
 ]
 
-compat.install()
+pickling.find_old_classes()

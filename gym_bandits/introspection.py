@@ -127,22 +127,17 @@ def is_library_code(thing: Any, beside: Any) -> bool:
 
 
 def is_library(thing: Any, beside: Any = None) -> bool:
-    """As `is_installed_library`, but our dependencies count anywhere, such as on PYTHONPATH."""
-    is_dependency = _package_of(thing) in _DEPENDENCIES and _package_of(beside) not in _DEPENDENCIES
-    return is_dependency or is_installed_library(thing, beside)
+    """Whether a module, class or function is one of our dependencies, or other installed code.
 
-
-def is_installed_library(thing: Any, beside: Any) -> bool:
-    """Whether a module, class or function is someone else's installed code.
-
-    Nothing is, that shares a package with `beside`: a user may have installed their own agents.
-    The digests in stored checkpoints depend on this rule, so widen `is_library` instead.
+    Code in the same package as `beside` is not: a user may have installed their own agents.
     """
     package = _package_of(thing)
     if package in ("gym_bandits", "__main__", _package_of(beside)):
         return False
+    if package in _DEPENDENCIES or package in sys.builtin_module_names:
+        return True
     file = getattr(sys.modules.get(package), "__file__", None)
-    return package in sys.builtin_module_names or (file is not None and _is_installed(file))
+    return file is not None and _is_installed(file)
 
 
 def _package_of(thing: Any) -> str:

@@ -11,8 +11,8 @@ import pytest
 
 from gym_bandits import compare, play
 from gym_bandits.agents import Batched, Delayed, Task
-from gym_bandits.compat.digests import Digest
 from gym_bandits.envs import HistoryObservation
+from gym_bandits.experiments.execution.digest import Digest
 from tests.support import assert_same_numbers, make
 
 pytest.importorskip("sb3_contrib")
@@ -263,7 +263,7 @@ def test_a_checkpoint_knows_the_agent_after_play_but_not_with_other_statistics(t
     first = compare(env(), [agent], **options)
     actions(env, agent)
     assert_same_numbers(compare(env(), [agent], **options), first)
-    assert Digest().of(agent.policy) == Digest().of(model.policy)  # which released files hold
+    assert Digest().of(agent.policy) == Digest().of(model.policy)
     model.env.obs_rms.mean += 1
     with pytest.raises(ValueError, match="another version of PPO"):
         compare(env(), [as_agent(model, False)], **options)

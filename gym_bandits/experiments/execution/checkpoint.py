@@ -7,8 +7,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from gym_bandits.compat import digests
-from gym_bandits.envs.inspection import copy_env, is_plain
 from gym_bandits.experiments.execution import fingerprint
 from gym_bandits.experiments.execution.engine import Engine
 from gym_bandits.experiments.execution.job import Job
@@ -105,12 +103,7 @@ class Checkpoint:
 
     def _resume(self) -> None:
         with files.reading(self.path, "checkpoint", FORMAT) as archive:
-            settings, env = self.settings, self.parts[0][0].env
-            if old := archive.header["format"] == 1:
-                settings = self._settings(
-                    digests.env_in_format_1(copy_env(env), is_plain(env)),
-                    [digests.agent_in_format_1(engine.agent) for engine, _ in self.parts],
-                )
+            settings = self.settings
             stored = NO_RECORDING | archive.header["settings"]
             for what, value in settings.items():
                 if (found := stored[what]) != value:
@@ -120,7 +113,7 @@ class Checkpoint:
                     raise self._refusal(f"was made with {detail}")
             for i, (engine, ledger) in enumerate(self.parts):
                 read = functools.partial(archive.array, prefix=f"{i}.")
-                ledger.restore(digests.arrays_in_format_1(read) if old else read)
+                ledger.restore(read)
                 if ledger.n_arms and ledger.pulls.sum() != ledger.finished * engine.task.horizon:
                     raise ValueError("its pulls do not add up")
             self.same_code = archive.header.get("code") == self.code

@@ -18,8 +18,8 @@ import numpy as np
 
 from gym_bandits.agents import Agent, Task
 from gym_bandits.agents.task import layers
-from gym_bandits.compat.digests import BOOKKEEPING, Digest
 from gym_bandits.envs import inspection
+from gym_bandits.experiments.execution.digest import BOOKKEEPING, Digest
 from gym_bandits.introspection import is_library, references, warn
 from gym_bandits.simulation import streams
 from gym_bandits.simulation.run import InEnv

@@ -15,7 +15,6 @@ from gym_bandits.agents import UCB, Greedy, PerContext, Random
 from gym_bandits.envs import HistoryObservation, KArmedEnv
 from gym_bandits.experiments.execution import fingerprint, shards
 from gym_bandits.experiments.execution.engine import Engine
-from gym_bandits.problems.base import Builtin
 from tests.problems.own import Tiring
 from tests.support import FIXTURES, assert_same_numbers, make
 
@@ -107,7 +106,6 @@ ARGUMENTS["MetaBandit-v0"] += [{"problem": Tiring(rate)} for rate in (0.5, 0.9)]
 
 @pytest.mark.parametrize("name", ARGUMENTS)
 def test_every_argument_of_an_env_counts(name):
-    """These envs' problems declare a `released_identity`, which could leave an argument out."""
     arguments = inspect.signature(load_env_creator(gym.spec(name).entry_point)).parameters
     untried = set(arguments).difference(*ARGUMENTS[name])
     # A file counts by what is read from it, and some envs have no instance to draw.
@@ -137,7 +135,7 @@ def test_use_and_private_attributes_do_not_count_but_a_patch_does(wrap):
     fresh = digest(env)
     play(env, Random(), horizon=7)
     env.action_space.sample()
-    env.unwrapped._scratch = env.unwrapped._problem.scratch = 1
+    env.unwrapped._scratch = 1
     assert digest(env) == fresh
     env.unwrapped.step = lambda action: (0, 0.0, False, False, {})
     assert digest(env) != fresh
@@ -274,19 +272,3 @@ def test_runs_that_cannot_be_are_damage(tmp_path, changes):
         np.savez(tmp_path / "job.npz", **dict(arrays) | changes)
     with pytest.raises(ValueError, match="is damaged"):
         small_job(tmp_path / "job.npz")
-
-
-RELEASED = """
-ArmsFromMeans ArmsInHindsight ArmsWithMask ArmsWithMeanAndBest ArmsWithMeanOrBest Associative
-Classification Counts Curve Custom Drifting DriftingInHindsight FreshArms Last Linear Peak
-Recorded Rugged SharedLinear Switching SwitchingInHindsight TableProblem Varied
-"""
-
-
-def test_no_new_problem_declares_a_released_identity():
-    """A declaration that left out a setting would let one setting resume another's checkpoint."""
-    declaring, waiting = set(), [Builtin]
-    while waiting:
-        waiting += (cls := waiting.pop()).__subclasses__()
-        declaring |= {cls.__name__} if "released_identity" in vars(cls) else set()
-    assert declaring == set(RELEASED.split())

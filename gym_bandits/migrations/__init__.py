@@ -1,0 +1,1 @@
+"""All that knows the names and layouts of earlier releases. Only their data imports it."""
