@@ -7,7 +7,7 @@ import numpy as np
 from .action_values import ActionValueAgent
 from .support.choosing import argmax
 from .support.tables import Discounted, Finite, Values, gittins_bonuses, values_ahead
-from .support.validation import checked_success, number
+from .support.validation import checked_reward, number, refuse
 from .task import Task, arms
 
 
@@ -61,7 +61,12 @@ class BernoulliAgent(ActionValueAgent):
         return argmax(self._rank(self._left()), rng)
 
     def update(self, obs: Any, action: int, reward: float) -> None:
-        success = checked_success(reward)
+        if checked_reward(reward) not in (0.0, 1.0):
+            message = (
+                "This agent needs rewards of 0 and 1, got {}. Use BetaThompson for those between."
+            )
+            refuse(message, reward)
+        success = int(checked_reward(reward))
         super().update(obs, action, reward)
         self.successes[int(action)] += success
         self.failures[int(action)] += 1 - success

@@ -11,13 +11,14 @@ from .support.choosing import argmax
 from .support.linear_algebra import dot, matmul
 from .support.observations import Features
 from .support.validation import (
+    as_numbers,
     check_table_size,
     checked_arm,
     checked_features,
     checked_reward,
-    checked_table,
     number,
     positive,
+    refuse,
 )
 from .task import Task, arms, log_horizon
 
@@ -67,7 +68,7 @@ class SharedRidgeAgent(Agent):
 
     def update(self, obs: Any, action: int, reward: float) -> None:
         arm, reward = checked_arm(action, self.n_arms), checked_reward(reward)
-        row = checked_table(obs, self.n_arms, self.n_features)[arm]
+        row = self._table(obs)[arm]
         x = checked_features(row, self.n_features, self._limit)
         f = matmul(x, self.root)  # Sᵀ x
         u = dot(self.root, f)  # V⁻¹ x
@@ -96,10 +97,20 @@ class SharedRidgeAgent(Agent):
     def explain(self, obs: Any) -> dict[str, Any]:
         return {"estimate": dot(self._features(obs), self.weights), "count": self.counts}
 
+    def _table(self, obs: Any) -> np.ndarray:
+        table = as_numbers(obs)
+        if table.shape != (self.n_arms, self.n_features):
+            message = (
+                "The observation must have a row of {} features for each of {} arms, got the "
+                "shape {}."
+            )
+            refuse(message, self.n_features, self.n_arms, table.shape)
+        return table
+
     def _features(self, obs: Any) -> np.ndarray:
         """The observation as floats, with a row x for each arm."""
         k, d = self.n_arms, self.n_features
-        return checked_features(checked_table(obs, k, d), k * d, self._limit).reshape(k, d)
+        return checked_features(self._table(obs), k * d, self._limit).reshape(k, d)
 
 
 class OFUL(SharedRidgeAgent):

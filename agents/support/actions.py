@@ -13,11 +13,13 @@ from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete, Space
 from .choosing import top_k
 from .validation import (
     MAX_ARMS,
+    are_within,
+    as_integers,
     checked_arm,
     checked_coordinates,
-    checked_integers,
     checked_point,
     count,
+    refuse,
 )
 
 
@@ -196,7 +198,13 @@ class IntegerArrays(Actions):
         return int(self.high.max())
 
     def checked(self, action: Any) -> np.ndarray:
-        return checked_integers(action, self.low, self.high, "The action")
+        items, low, high = as_integers(action), self.low, self.high
+        if not are_within(items, low, high):
+            message = "The action must be integers from {} to {}, in an array of shape {}, got {}."
+            if low.min() == low.max() and high.min() == high.max():
+                refuse(message, low.min(), high.min(), low.shape, action)
+            refuse(message, low, high, low.shape, action)
+        return items.astype(np.int64)
 
     def for_env(self, action: np.ndarray) -> np.ndarray:
         return action.astype(self.env_dtype)

@@ -7,14 +7,13 @@ attributes.
 
 import copy
 import math
-import operator
 import reprlib
 from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Space, Tuple
 
-from .validation import checked_context, checked_features, checked_integers
+from .validation import are_within, as_index, as_integers, as_numbers, checked_features, refuse
 
 LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 
@@ -72,7 +71,13 @@ class Contexts(Observations):
         self.start, self.n_contexts, self.n_features = start, n_contexts, n_contexts
 
     def index(self, obs: int) -> int:
-        return checked_context(obs, self.start, self.n_contexts)
+        index = as_index(obs, self.start)
+        if not 0 <= index < self.n_contexts:
+            last = self.start + self.n_contexts - 1
+            refuse(
+                "The observation must be an integer from {} to {}, got {}.", self.start, last, obs
+            )
+        return index
 
     def features(self, obs: int, limit: float) -> np.ndarray:
         """Return the context, one-hot, for a linear model."""
@@ -91,7 +96,7 @@ class Contexts(Observations):
         return np.array([self.start])
 
     def put(self, value: Any, buffer: np.ndarray) -> bool:
-        index = offset_from(self.start, value)
+        index = as_index(value, self.start)
         if not 0 <= index < self.n_contexts:
             return False
         buffer[0] = self.start + index
@@ -184,7 +189,12 @@ class ArrayContexts(Observations):
         self.n_contexts = int(min(math.prod(sizes.tolist()), 2**62))
 
     def index(self, obs: np.ndarray) -> int:
-        items = checked_integers(obs, self.low, self.high, "The observation").ravel()
+        given = as_integers(obs)
+        if not are_within(given, self.low, self.high):
+            refuse(
+                "The observation must be integers from {} to {}, got {}.", self.low, self.high, obs
+            )
+        items = given.ravel().astype(np.int64)
         low, high, index = self.low.ravel(), self.high.ravel(), 0
         for i in range(len(items)):
             index = index * (high[i] - low[i] + 1) + items[i] - low[i]
@@ -232,14 +242,6 @@ def store(table: np.ndarray, place: int, obs: Any) -> None:
     table[place] = obs
 
 
-def offset_from(start: int, value: Any) -> int:
-    """Return value − start, or −1 if the value is not an integer."""
-    try:
-        return operator.index(value) - start
-    except TypeError:
-        return -1
-
-
 def copy_within(
     value: Any, out: np.ndarray, low: np.ndarray, high: np.ndarray, whole: bool
 ) -> bool:
@@ -247,11 +249,8 @@ def copy_within(
 
     Its items are rounded to the type of `out`, unless they must be `whole` numbers.
     """
-    try:
-        array = np.asarray(value)
-    except ValueError:  # it is ragged
-        return False
-    if array.shape != out.shape or array.dtype.kind not in "biuf":
+    array = as_numbers(value)
+    if array.shape != out.shape:
         return False
     with np.errstate(all="ignore"):
         out[...] = array

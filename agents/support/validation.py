@@ -5,7 +5,7 @@ import numbers
 import operator
 import reprlib
 import sys
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -61,149 +61,136 @@ def check_agent(agent: Any) -> None:
             )
 
 
-# The compiler swaps the checks below for ones that need no formatted message.
+# The checks below run at every pull, in Python and compiled. Only `refuse` and the conversions from
+# a value of any type have a second, typed version, in `simulation/check_overloads.py`.
+
+
+def refuse(message: str, *values: Any) -> NoReturn:
+    """Raise a ValueError, with the values in the message's `{}` fields. Long ones are shortened.
+
+    Unlike an f-string, this compiles. Compiled code shows "…" in place of each value.
+    """
+    short = reprlib.Repr()
+    short.maxlist = short.maxtuple = 20
+    plain = (x.tolist() if isinstance(x, np.ndarray | np.generic) else x for x in values)
+    raise ValueError(message.format(*(x if type(x) is float else short.repr(x) for x in plain)))
+
+
+def as_index(value: Any, start: int) -> int:
+    """Return value − start, or −1 if the value is not an integer."""
+    try:
+        return operator.index(value) - start
+    except TypeError:
+        return -1
+
+
+def as_number(value: Any) -> float:
+    """Return a number, or an array of one number, as a float. Anything else gives NaN."""
+    if isinstance(value, float):
+        return float(value)
+    try:
+        if isinstance(value, (np.ndarray, np.generic, list, tuple)):
+            value = np.asarray(value).item()
+        return math.nan if isinstance(value, (str, bytes)) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+
+
+def as_numbers(value: Any) -> np.ndarray:
+    """Return numbers or truth values as an array. Anything else gives an empty array."""
+    try:
+        array = np.asarray(value)
+    except ValueError:  # it is ragged
+        return np.empty(0)
+    return array if array.dtype.kind in "biuf" else np.empty(0)
+
+
+def as_integers(value: Any) -> np.ndarray:
+    """Return integers or truth values as an array. Anything else gives an empty array."""
+    array = as_numbers(value)
+    return np.empty(0, np.int64) if array.dtype.kind == "f" else array
 
 
 def checked_arm(action: Any, n_arms: int) -> int:
-    try:
-        arm = operator.index(action)
-    except TypeError:
-        arm = -1
-    if 0 <= arm < n_arms:
-        return arm
-    raise ValueError(
-        f"The action must be an arm: an integer from 0 to {n_arms - 1}, got {reprlib.repr(action)}."
-    )
+    arm = as_index(action, 0)
+    if not 0 <= arm < n_arms:
+        refuse("The action must be an arm: an integer from 0 to {}, got {}.", n_arms - 1, action)
+    return arm
 
 
 def checked_point(action: Any) -> float:
-    point = np.asarray(action)
-    if point.size == 1 and point.dtype.kind in "fiu" and 0 <= point.item() <= 1:
-        return float(point.item())
-    raise ValueError(f"The action must be one number in [0, 1], got {reprlib.repr(action)}.")
+    point = as_number(action)
+    if not 0 <= point <= 1:
+        refuse("The action must be one number in [0, 1], got {}.", action)
+    return point
 
 
 def checked_coordinates(action: Any, dimensions: int) -> np.ndarray:
-    """A point of the unit cube, as a new vector of floats."""
-    point = _as_array(action).ravel()
-    if (
-        len(point) == dimensions
-        and point.dtype.kind in "fiu"
-        and 0 <= point.min() <= point.max() <= 1
-    ):
-        return point.astype(float)
-    raise ValueError(
-        f"The action must be an array of {dimensions} numbers in [0, 1], got "
-        f"{reprlib.repr(action)}. That point is then mapped onto the env's box."
-    )
+    """Return a point of the unit cube, as a new vector of floats."""
+    point = as_numbers(action).ravel().astype(np.float64)
+    if len(point) != dimensions or not ((point >= 0) & (point <= 1)).all():
+        message = (
+            "The action must be an array of {} numbers in [0, 1], got {}. That point is then "
+            "mapped onto the env's box."
+        )
+        refuse(message, dimensions, action)
+    return point
 
 
-def checked_integers(value: Any, low: np.ndarray, high: np.ndarray, what: str) -> np.ndarray:
-    """A new array of integers, each between its own `low` and `high`."""
-    array = _as_array(value)
-    fits = array.shape == low.shape and array.dtype.kind in "biu"
-    if fits and ((low <= array) & (array <= high)).all():
-        return array.astype(np.int64)
-    lowest, highest = (x.flat[0] if x.min() == x.max() else x for x in (low, high))
-    raise ValueError(
-        f"{what} must be integers from {lowest} to {highest}, in an array of shape {low.shape}, "
-        f"got {reprlib.repr(value)}."
-    )
+def are_within(integers: np.ndarray, low: np.ndarray, high: np.ndarray) -> bool:
+    """Whether an array has the shape of its bounds, and each item lies between its own two."""
+    return integers.shape == low.shape and bool(((low <= integers) & (integers <= high)).all())
 
 
 def checked_mask(mask: Any, n_arms: int) -> np.ndarray:
-    """Whether each arm is available, as booleans."""
-    array = _as_array(mask)
-    if array.shape != (n_arms,) or array.dtype.kind not in "biuf":
-        raise ValueError(
-            f"The mask must have a truth value for each of {n_arms} arms, got "
-            f'{reprlib.repr(mask)}. Pass info["action_mask"].'
-        )
+    """Return whether each arm is available, as booleans."""
+    array = as_numbers(mask)
+    if array.shape != (n_arms,):
+        message = "The mask must have a truth value for each of {} arms, got {}."
+        refuse(message, n_arms, mask)
     if not np.count_nonzero(array):
         raise ValueError("The mask leaves no arm available. At least one must be.")
     return array != 0
 
 
 def checked_priorities(priorities: Any, n_arms: int) -> np.ndarray:
-    array = _as_array(priorities)
-    if array.shape == (n_arms,) and array.dtype.kind in "biuf":
-        return array.astype(float, copy=False)
-    raise ValueError(
-        f"prioritize must return a number for each of {n_arms} arms, "
-        f"got {reprlib.repr(priorities)}."
-    )
-
-
-def _as_array(value: Any) -> np.ndarray:
-    """A ragged list becomes an array of objects, which every check refuses in its own words."""
-    try:
-        return np.asarray(value)
-    except ValueError:
-        return np.empty(0, object)
-
-
-def checked_context(obs: Any, start: int, n_contexts: int) -> int:
-    """A discrete observation, counted from 0."""
-    try:
-        return checked_arm(operator.index(obs) - start, n_contexts)
-    except (TypeError, ValueError):
-        raise ValueError(
-            f"The observation must be an integer from {start} to {start + n_contexts - 1}, "
-            f"got {reprlib.repr(obs)}."
-        ) from None
+    array = as_numbers(priorities)
+    if array.shape != (n_arms,):
+        refuse("prioritize must return a number for each of {} arms, got {}.", n_arms, priorities)
+    return array * 1.0
 
 
 def checked_reward(reward: Any) -> float:
-    try:
-        if math.isfinite(reward):
-            return float(reward)
-    except TypeError:
-        pass
-    raise ValueError(f"A reward must be a finite number, got {reprlib.repr(reward)}.")
+    value = as_number(reward)
+    if not math.isfinite(value):
+        refuse("A reward must be a finite number, got {}.", reward)
+    return value
 
 
 def checked_share(reward: Any, low: float, high: float) -> float:
-    """A reward in [low, high], scaled to [0, 1]."""
-    if low <= checked_reward(reward) <= high:
-        return (float(reward) - low) / (high - low)
-    raise ValueError(
-        f"This agent needs rewards in [{low:g}, {high:g}], got {reward}. "
-        "Use GaussianThompson or UCB for unbounded rewards."
-    )
-
-
-def checked_success(reward: Any) -> int:
-    if checked_reward(reward) in (0, 1):
-        return int(reward)
-    raise ValueError(
-        f"This agent needs rewards of 0 and 1, got {reward}. Use BetaThompson for those between."
-    )
+    """Return a reward in [low, high], scaled to [0, 1]."""
+    value = checked_reward(reward)
+    if not low <= value <= high:
+        message = (
+            "This agent needs rewards in [{:g}, {:g}], got {}. Use GaussianThompson or UCB for "
+            "unbounded rewards."
+        )
+        refuse(message, float(low), float(high), reward)
+    return (value - low) / (high - low)
 
 
 def checked_features(obs: Any, n_features: int, limit: float) -> np.ndarray:
-    """An observation as a new vector of floats, none of them beyond ±`limit`."""
-    features = np.asarray(obs).ravel()
-    if len(features) == n_features and features.dtype.kind in "biuf":
-        features = features.astype(float)
-        sizes = np.abs(features)
-        size = sizes.item(sizes.argmax())
-        if size <= limit:
-            return features
-        if math.isfinite(size):
-            column = sizes.argmax() % np.atleast_1d(obs).shape[-1]
-            raise ValueError(
-                f"Feature {column} has size {size:.3g}, and beyond {limit:.3g} rounding "
-                "outweighs the data at this ridge. Scale the features to about 1, as by "
-                "subtracting each one's mean and dividing by its standard deviation."
-            )
-    raise ValueError(f"The observation must be {n_features} finite numbers, got {obs!r}.")
-
-
-def checked_table(obs: Any, n_arms: int, n_features: int) -> np.ndarray:
-    table = np.asarray(obs)
-    if table.shape == (n_arms, n_features):
-        return table
-    raise ValueError(
-        f"The observation must have a row of {n_features} features for each of {n_arms} arms, "
-        f"got the shape {table.shape}."
-    )
+    """Return an observation as a new vector of floats, none of them beyond ±`limit`."""
+    given = as_numbers(obs)
+    features = given.ravel().astype(np.float64)
+    size = np.abs(features).max() if len(features) == n_features else math.nan
+    if not math.isfinite(size):
+        refuse("The observation must be {} finite numbers, got {}.", n_features, obs)
+    if size > limit:
+        message = (
+            "Feature {} has size {:.3g}, and beyond {:.3g} rounding outweighs the data at this "
+            "ridge. Scale the features to about 1, as by subtracting each one's mean and dividing "
+            "by its standard deviation."
+        )
+        refuse(message, np.abs(features).argmax() % np.atleast_1d(given).shape[-1], size, limit)
+    return features

@@ -5,7 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from gym_bandits.agents.support import actions, choosing, divergences, indices, tables, turns
+from gym_bandits.agents.support import (
+    actions,
+    choosing,
+    divergences,
+    indices,
+    linear_algebra,
+    tables,
+    turns,
+)
 from gym_bandits.simulation.overloads import overloads
 
 
@@ -84,6 +92,48 @@ def has_changed(values: np.ndarray, last: np.ndarray) -> bool:
         changed |= values[i] != last[i]
         last[i] = values[i]
     return changed
+
+
+@overloads(linear_algebra.dot)
+def dot(a: np.ndarray, b: np.ndarray) -> Any:
+    if a.ndim == 1:
+        total = 0.0
+        for j in range(len(a)):
+            total += a[j] * b[j]
+        return total
+    totals = np.empty(len(a))
+    for i in range(len(a)):
+        row_total = 0.0
+        for j in range(a.shape[1]):
+            row_total += a[i, j] * (b[j] if b.ndim == 1 else b[i, j])
+        totals[i] = row_total
+    return totals
+
+
+@overloads(linear_algebra.matmul)
+def matmul(x: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    if matrix.ndim == 3:
+        by_matrix = np.empty((len(matrix), matrix.shape[2]))
+        for i in range(len(matrix)):
+            _write_product(x, matrix[i], by_matrix[i])
+        return by_matrix
+    if x.ndim == 2:
+        by_row = np.empty((len(x), matrix.shape[1]))
+        for i in range(len(x)):
+            _write_product(x[i], matrix, by_row[i])
+        return by_row
+    product = np.empty(matrix.shape[1])
+    _write_product(x, matrix, product)
+    return product
+
+
+def _write_product(x: np.ndarray, matrix: np.ndarray, out: np.ndarray) -> None:
+    for j in range(len(out)):
+        out[j] = 0.0
+    for i in range(len(x)):
+        scale = x[i]
+        for j in range(len(out)):
+            out[j] += scale * matrix[i, j]
 
 
 @overloads(actions.onto_box)

@@ -139,7 +139,7 @@ def test_an_adapter_that_would_drop_the_mask_is_refused(inner):
     [
         ([1, 2, 3], [0, 0, 0], "no arm available"),
         ([1, 2, 3], [1, 1], "each of 3 arms"),
-        ([1, 2, 3], None, "action_mask"),
+        ([1, 2, 3], None, "truth value for each"),
         ([1, 2, 3], [1, [1], 1], "each of 3 arms"),
         ([1], [1, 1, 1], "prioritize must return"),
         ([1, np.nan, 3], [1, 1, 1], "NaN"),
