@@ -233,10 +233,7 @@ class Rescaled(Adapter):
 
     def reset(self, task: Task) -> None:
         low, high = bounds(self, task, instead="an agent with settings in the rewards' units")
-        noise, lipschitz = task.noise / (high - low), task.lipschitz / (high - low)
-        self.agent.reset(
-            dataclasses.replace(task, reward_range=(0, 1), noise=noise, lipschitz=lipschitz)
-        )
+        self.agent.reset(_in_unit_range(task))
         self._low, self._high = low, high
 
     def prioritize(self, obs: Any, rng: np.random.Generator) -> np.ndarray:
@@ -253,6 +250,13 @@ class Rescaled(Adapter):
 
     def explain(self, obs: Any) -> dict[str, Any]:
         return super().explain(obs) | {"reward_range": (self._low, self._high)}
+
+
+def _in_unit_range(task: Task) -> Task:
+    """The task as it is once its bounded rewards are mapped onto [0, 1]."""
+    width = task.reward_range[1] - task.reward_range[0]
+    mapped: Any = {"noise": task.noise / width, "lipschitz": task.lipschitz / width}
+    return dataclasses.replace(task, reward_range=(0, 1), scale=1, center=0, **mapped)
 
 
 def adapt(agent: Any, task: Task, masked: bool = False) -> Any:

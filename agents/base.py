@@ -4,13 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from gym_bandits.pickling import Versioned
+
 from .support.conveniences import Conveniences, ResetNeeded
 from .task import Task
 
 __all__ = ["Agent", "ResetNeeded"]
 
 
-class Agent(Conveniences):
+class Agent(Conveniences, Versioned):
     """The base class of bandit algorithms. Subclass it, and write `reset`, `act` and `update`.
 
     The constructor takes settings only, and `reset` creates the state. The step loop calls `reset`

@@ -1,12 +1,14 @@
 """What a learner may know about a bandit."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from gymnasium.spaces import Box, Discrete
+
+from gym_bandits.pickling import Versioned
 
 from .support.actions import Actions, Cubes, Points, Slates, actions_in
 from .support.observations import Observations, observations_in
@@ -16,7 +18,7 @@ UNBOUNDED = (-math.inf, math.inf)
 
 
 @dataclass(frozen=True, init=False)
-class Task:
+class Task(Versioned):
     """What an agent may know about a bandit: its spaces, horizon and noise, but never its means.
 
     With a `delay` or with `feedback`, an agent's t counts rewards instead of pulls. No setting is
@@ -36,12 +38,17 @@ class Task:
         observation_space: The space of observations, by default `Discrete(1)`.
         action_space: The env's action space. By default `Discrete(n_arms)`, or else [0, 1].
         reward_range: The lowest and the highest reward.
-        noise: The scale σ of a reward. By default half the width of `reward_range`, or 1 if that is
-            unbounded.
+        noise: The scale σ of a reward. By default half the width of `reward_range`. If that is
+            unbounded, it is `scale`, or 1 without one.
         lipschitz: The Lipschitz constant L, with distance measured in the unit interval or cube.
+            By default `scale`.
         delay: How many rewards can be outstanding when `act` is called.
         feedback: Whether `update` is called once for each arm that a pull reveals. If so,
             `reward_range` and `noise` describe one arm's reward.
+        scale: Roughly how far rewards lie apart. Agents' default settings are multiples of it. By
+            default the width of `reward_range`, or if that is unbounded, the larger of σ and 1.
+        center: Roughly where rewards lie. Default priors and optimistic starts are measured from
+            it. By default the lower end of `reward_range`, or 0 if that is unbounded.
 
     Raises:
         ValueError: If a value is out of range, or `n_arms` contradicts `action_space`.
@@ -59,8 +66,10 @@ class Task:
     reward_range: tuple[float, float]
     noise: float
     lipschitz: float
-    delay: int = 0
-    feedback: bool = False
+    delay: int
+    feedback: bool
+    scale: float
+    center: float
 
     def __init__(
         self,
@@ -70,9 +79,11 @@ class Task:
         action_space: gym.Space[Any] | None = None,
         reward_range: tuple[float, float] = UNBOUNDED,
         noise: float | None = None,
-        lipschitz: float = 1.0,
+        lipschitz: float | None = None,
         delay: int = 0,
         feedback: bool = False,
+        scale: float | None = None,
+        center: float | None = None,
     ) -> None:
         if not isinstance(feedback, bool | np.bool_):
             raise ValueError(f"feedback must be True or False, got {feedback!r}.")
@@ -86,25 +97,28 @@ class Task:
         if np.shape(reward_range) != (2,) or not reward_range[0] < reward_range[1]:
             raise ValueError(f"reward_range must be (low, high), low first, got {reward_range!r}.")
         low, high = map(float, reward_range)
+        bounded = math.isfinite(high - low)
+        if scale is not None:
+            scale = number("scale", scale, 0) or 1.0
         if noise is None:
-            noise = (high - low) / 2 if math.isfinite(high - low) else 1.0
+            noise = (high - low) / 2 if bounded else scale or 1.0
+        noise = number("noise", noise, 0)
+        scale = scale or (high - low if bounded else max(noise, 1.0))
+        if center is None:
+            center = low if bounded else 0.0
         vars(self).update(
             n_arms=arms,
             horizon=count("horizon", horizon, MAX_HORIZON),
             observation_space=Discrete(1) if observation_space is None else observation_space,
             action_space=action_space,
             reward_range=(low, high),
-            noise=number("noise", noise, 0),
-            lipschitz=number("lipschitz", lipschitz, 0),
+            noise=noise,
+            lipschitz=scale if lipschitz is None else number("lipschitz", lipschitz, 0),
+            delay=count("delay", delay, MAX_HORIZON, low=0),
+            feedback=bool(feedback),
+            scale=scale,
+            center=number("center", center),
         )
-        if count("delay", delay, MAX_HORIZON, low=0):  # or it is neither shown nor stored
-            vars(self)["delay"] = int(delay)
-        if feedback:
-            vars(self)["feedback"] = True
-
-    def __repr__(self) -> str:
-        shown = (f.name for f in fields(self) if f.name in vars(self))
-        return f"{type(self).__qualname__}({', '.join(f'{n}={vars(self)[n]!r}' for n in shown)})"
 
     @property
     def actions(self) -> Actions:
@@ -138,9 +152,10 @@ class Task:
     def of(cls, env: gym.Env[Any, Any], horizon: int | None = None) -> "Task":
         """Read the task from an env.
 
-        Behind a reward wrapper, the env's `reward_range`, `noise` and `lipschitz` get their
-        defaults. A wrapper can declare a `reward_range` attribute of its own, and with it the other
-        two. The outermost wrapper that declares or changes rewards decides.
+        Behind a reward wrapper, the env's `reward_range`, `noise`, `lipschitz`, `scale` and
+        `center` get their defaults. A wrapper can declare its own as attributes, which must include
+        `reward_range`, or both `scale` and `center`. The outermost wrapper that declares or changes
+        rewards decides.
 
         Args:
             env: A Gymnasium env, with any wrappers.
@@ -174,13 +189,16 @@ def _facts(env: gym.Env[Any, Any]) -> dict[str, Any]:
         return facts | {"reward_range": getattr(env, "reward_range", UNBOUNDED)}
     own = {  # not by hasattr(env), since some wrappers pass on their env's attributes
         name: value
-        for name in ("reward_range", "noise", "lipschitz")
+        for name in ("reward_range", "noise", "lipschitz", "scale", "center")
         if (name in vars(env) or hasattr(type(env), name))
         and (value := getattr(env, name)) is not None
         and not callable(value)
     }
-    own = own if "reward_range" in own else {}  # `noise` alone may be what the wrapper adds
+    if "reward_range" not in own and not {"scale", "center"} <= own.keys():
+        own = {}  # `noise` or `scale` alone may be what the wrapper adds or multiplies by
     inner = _facts(env.env)
+    if own.keys() == {"scale", "center"} and type(env).step is gym.Wrapper.step:
+        return inner | own  # it only describes the rewards
     repeats = all(np.array_equal(value, inner.get(name, ())) for name, value in own.items())
     changes_rewards = isinstance(env, _REWARD_WRAPPERS) or not repeats
     changes_actions = isinstance(env, gym.ActionWrapper) or env.action_space != env.env.action_space

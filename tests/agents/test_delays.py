@@ -168,12 +168,6 @@ def test_a_reward_goes_with_its_arms_oldest_choice_or_else_with_today():
     assert agent.log_weights[1] == pytest.approx(0.5 + 0.25 / today)
 
 
-def test_a_task_shows_its_delay_only_if_it_has_one():
-    assert repr(Task(2)).endswith("noise=1.0, lipschitz=1.0)")
-    assert repr(Task(2, delay=3)).endswith("lipschitz=1.0, delay=3)")
-    assert Task(2, delay=0) == Task(2) != Task(2, delay=3)
-
-
 class Keeper(Agent):
     """Keeps the last features that it learned from."""
 

@@ -1,6 +1,5 @@
 """Agents on cubes, on arrays of integers, and on any finite space of observations."""
 
-import dataclasses
 import itertools
 
 import gymnasium as gym
@@ -86,11 +85,6 @@ def test_our_learners_refuse_other_spaces_by_name(agent):
 def test_zooming_is_one_dimensional():
     with pytest.raises(ValueError, match=r"one-dimensional.*Discretized"):
         a.Zooming().reset(cube(2))
-
-
-def test_feedback_is_neither_shown_nor_stored_when_off():
-    assert "feedback" not in repr(a.Task(2)) + str(vars(a.Task(2)))
-    assert repr(dataclasses.replace(a.Task(2, feedback=True), horizon=5)).endswith("feedback=True)")
 
 
 class Revealing(gym.Env):
