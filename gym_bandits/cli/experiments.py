@@ -151,10 +151,10 @@ def _present(results: Results | Sweep, plot: Path | None, log: bool, paired: boo
 def _print_paired(results: Results, place: str) -> None:
     if len(results) > 1:
         first = next(iter(results))
-        table = (
-            results.paired(first).rename_axis(index=None).to_string(float_format="{:.4g}".format)
-        )
-        typer.echo(f"\nMinus {first}{place}, run by run:\n{table}")
+        for measure in ("reward", "regret") if results.means_differ else (None,):
+            table = results.paired(first, measure=measure).rename_axis(index=None)
+            text = table.to_string(float_format="{:.4g}".format)
+            typer.echo(f"\nMinus {first}{place}, run by run:\n{text}")
 
 
 @contextlib.contextmanager

@@ -130,14 +130,14 @@ class Rewards(Shared):
 
 @dataclass(frozen=True, eq=False)
 class Rates(Shared):
-    """Each arm's successes over its trials, and the number of trials of all arms together."""
+    """Each arm's successes over its trials, and its number of trials."""
 
     means: np.ndarray
-    trials: int
+    trials: np.ndarray
     names: tuple[str, ...]
 
     def __repr__(self) -> str:
-        return f"<{self.trials:,} trials of {len(self.names):,} arms>"
+        return f"<{self.trials.sum():,.0f} trials of {len(self.names):,} arms>"
 
 
 def check_shape(rows: int, columns: int) -> None:

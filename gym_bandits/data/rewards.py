@@ -143,7 +143,7 @@ def _of_totals(arm: pd.Series, won: pd.Series, tried: pd.Series, decimal: str | 
             "Remove those rows."
         )
     warn_of_costs([str(won.name)], successes.max(), "negate it: count the trials without one")
-    return Rates(successes / trials, int(trials.sum()), tuple(names))
+    return Rates(successes / trials, trials, tuple(names))
 
 
 def _counts(column: pd.Series, decimal: str | None) -> np.ndarray:

@@ -71,10 +71,10 @@ def compare(
         progress: Whether to show a progress bar after the first second. By default it is shown in
             terminals and notebooks.
         record: The quantities to keep from each run, in `Outcome.recorded`: "cumulative_regret",
-            "simple_regret", "true_means", "pull.action", "pull.reward", or an attribute that holds
-            a number or an array of fixed shape. "values" is an attribute of the agent,
-            "agent.values" one inside an adapter, and "problem.stock" one of your problem. None or
-            an unset attribute is recorded as NaN.
+            "simple_regret", "true_means", "pull.action", "pull.reward", "arms.pulls",
+            "arms.rewards", or an attribute that holds a number or an array of fixed shape. "values"
+            is an attribute of the agent, "agent.values" one inside an adapter, and "problem.stock"
+            one of your problem. None or an unset attribute is recorded as NaN.
         at: The numbers of pulls after which to record, in increasing order. By default the horizon.
 
     Returns:

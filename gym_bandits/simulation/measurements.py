@@ -8,7 +8,7 @@ from gym_bandits.simulation.run import Run
 
 MAX_POINTS = 10_000
 CURVES = ("reward", "optimal", "cumulative_regret")
-TOTALS = ("total_reward", "total_regret")
+TOTALS = ("total_reward", "total_regret", "total_best")
 REWARD, OPTIMAL, REGRET = range(len(CURVES))
 # A signal is an array that a task shares with whoever waits for it. Its entries are a request to
 # stop, the task's pulls so far, its current run, that run's next pull (from 1, or 0 before the run
@@ -96,6 +96,7 @@ def record(run: Run, report: Report, i: int, signal: np.ndarray) -> bool:
             curves[OPTIMAL, point] = optimal
             curves[REGRET, point] = total_regret
             point, total_reward, rewards, optimal = point + 1, total_reward + rewards, 0.0, 0
+        run.recorder.count(action, reward)
         if run.recorder.is_due(t):
             run.recorder.write(run, (action, reward, total_regret), report.recorded[i])
         signal[PULLS] += 1
@@ -106,6 +107,8 @@ def record(run: Run, report: Report, i: int, signal: np.ndarray) -> bool:
         return False
     if not run.world.has_optimal:
         curves[OPTIMAL, :] = np.nan
+    # Only a user's problem keeps this sum, since pulls never change the built-in problems' means.
+    report.totals[i, 2] = getattr(run.world.problem, "total_best", np.nan)
     add_run(report.moments[i // report.group], curves, i % report.group)
     signal[NEXT] = 0
     return True
@@ -135,6 +138,8 @@ def measurements(moments: np.ndarray, totals: np.ndarray, steps: np.ndarray) -> 
     widths[[REWARD, OPTIMAL]] = np.diff(steps, prepend=0)
     names = [*CURVES, *(f"{curve}_se" for curve in CURVES), *TOTALS]
     found = dict(zip(names, [*(mean / widths), *(error / widths), *totals], strict=True))
+    if np.isnan(found["total_best"]).any():
+        del found["total_best"]
     if np.isnan(mean[REGRET]).any():  # the env reports none
         return {name: array for name, array in found.items() if "reward" in name}
     lacking = ("optimal", "optimal_se") if np.isnan(mean[OPTIMAL]).any() else ()

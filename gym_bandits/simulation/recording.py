@@ -60,6 +60,16 @@ class TrueMeans:
         return run.world.means()
 
 
+class ArmPulls:
+    def read(self, run: Run, pull: Pull) -> np.ndarray:
+        return run.recorder.pulls
+
+
+class ArmRewards:
+    def read(self, run: Run, pull: Pull) -> np.ndarray:
+        return run.recorder.rewards
+
+
 class AgentAttribute:
     def __init__(self, names: list[str]) -> None:
         self.getter: Any = EndOfPath()
@@ -100,13 +110,16 @@ READERS: dict[str, type[Reader]] = {
     "true_means": TrueMeans,
     "pull.action": Action,
     "pull.reward": Reward,
+    "arms.pulls": ArmPulls,
+    "arms.rewards": ArmRewards,
 }
+BY_ARM = ("arms.pulls", "arms.rewards")
 
 
 def _reader(name: str, run: Run) -> Reader:
     """An agent's own attribute `pull` or `problem` takes precedence over those prefixes."""
     first, *rest = names = name.split(".")
-    if rest and hasattr(run.agent, first):
+    if rest and hasattr(run.agent, first) and name not in BY_ARM:
         return AgentAttribute(names)
     if rest and first == "problem":
         return ProblemAttribute(["problem"] * len(nested(run.world.problem)) + rest)
@@ -149,11 +162,14 @@ class NoRecorder:
     def write(self, run: Run, pull: Pull, row: np.ndarray) -> None:
         pass
 
+    def count(self, action: Any, reward: float) -> None:
+        pass
+
     def is_due(self, t: int) -> bool:
         return False
 
 
-class Recorder:
+class Recorder(NoRecorder):
     """Writes a row after each of the pulls in `at`."""
 
     def __init__(self, run: Run, at: tuple[int, ...], shapes: dict[str, Shape]) -> None:
@@ -171,6 +187,18 @@ class Recorder:
     def write(self, run: Run, pull: Pull, rows: np.ndarray) -> None:
         self.columns.write(run, pull, rows[self.next_row])
         self.next_row += 1
+
+
+class CountingRecorder(Recorder):
+    """Also keeps each arm's number of pulls and sum of rewards."""
+
+    def __init__(self, run: Run, at: tuple[int, ...], shapes: dict[str, Shape]) -> None:
+        super().__init__(run, at, shapes)
+        self.pulls, self.rewards = np.zeros(run.actions.n_arms), np.zeros(run.actions.n_arms)
+
+    def count(self, action: int, reward: float) -> None:
+        self.pulls[action] += 1
+        self.rewards[action] += reward
 
 
 @dataclass(frozen=True)
@@ -193,7 +221,8 @@ class Recording:
         }
 
     def attach_to(self, run: Run) -> Run:
-        run.recorder = Recorder(run, self.at, self.shapes) if self.shapes else NoRecorder()
+        kind = CountingRecorder if self.shapes.keys() & BY_ARM else Recorder
+        run.recorder = kind(run, self.at, self.shapes) if self.shapes else NoRecorder()
         return run
 
 
@@ -223,9 +252,10 @@ def shapes_in(run: Run, names: list[str], horizon: int) -> dict[str, Shape | Non
     """The shape of each quantity that this run has, or None for one that has no value yet."""
     if not run.world.is_transparent:
         names = [name for name in names if name not in ("simple_regret", "true_means")]
-    lacks = {"simple_regret": not _recommends(run.agent), "true_means": not run.actions.n_arms}
+    lacks = dict.fromkeys(("true_means", *BY_ARM), not run.actions.n_arms)
+    lacks["simple_regret"] = not _recommends(run.agent)
     readers = {name: _reader(name, run) for name in names if not lacks.get(name)}
-    found: dict[str, Shape] = {"simple_regret": ()}
+    found: dict[str, Shape] = {"simple_regret": ()} | dict.fromkeys(BY_ARM, (run.actions.n_arms,))
     run.world.start()
     for _ in range(min(horizon, MAX_TRIED)):
         if readers.keys() <= found.keys():

@@ -35,24 +35,24 @@ def results():
     return compare("KArmed-v0", agents, record=["tau", "values"], at=[3, 20], **OPTIONS)
 
 
-def test_a_summary_leaves_out_and_counts_the_runs_without_a_value(results):
-    with pytest.warns(UserWarning, match="tau has no value in some runs of slow, ucb"):
-        table = results.summary(0.9, measure="tau")
-    taus = results["slow"].recorded["tau"][:, -1]
-    known = taus[~np.isnan(taus)]
-    ends = stats.ttest_1samp(known, 0).confidence_interval(0.9)
-    assert list(table) == ["tau", "tau_low", "tau_high", "missing"]
-    assert table.loc["slow"].tolist() == pytest.approx([known.mean(), *ends, 30 - len(known)])
-    assert table["missing"].tolist()[1:] == [0, 30]
-
-
-def test_paired_uses_the_runs_in_which_both_have_a_value(results):
-    with pytest.warns(UserWarning, match="missing"):
-        row = results.paired("quick", measure="tau").loc["slow"]
+@pytest.mark.filterwarnings("error")
+def test_a_mean_over_runs_without_a_value_is_nan_and_they_are_counted(results):
+    table = results.summary(0.9, measure="tau")
     slow, quick = (results[name].recorded["tau"][:, -1] for name in ("slow", "quick"))
-    test = stats.ttest_rel(slow, quick, nan_policy="omit")
-    assert (row.measure, row.missing) == ("tau", np.isnan(slow).sum())
-    assert (row.difference, row.p) == pytest.approx((np.nanmean(slow - quick), test.pvalue))
+    ends = stats.ttest_1samp(quick, 0).confidence_interval(0.9)
+    assert list(table) == ["tau", "tau_low", "tau_high", "missing"]
+    assert table.loc["quick"].tolist() == pytest.approx([quick.mean(), *ends, 0])
+    assert table.loc[["slow", "ucb"]].iloc[:, :3].isna().all(axis=None)
+    assert table["missing"].tolist() == [np.isnan(slow).sum(), 0, 30]
+
+
+def test_paired_has_no_answer_if_some_runs_have_no_value(results):
+    row = results.paired("quick", measure="tau").loc["slow"]
+    assert (row.measure, row.missing) == (
+        "tau",
+        np.isnan(results["slow"].recorded["tau"][:, -1]).sum(),
+    )
+    assert row[["difference", "low", "high", "p", "p_holm"]].isna().all()
 
 
 @pytest.mark.parametrize(("name", "message"), [("tua", "not recorded"), ("values", "an array")])

@@ -139,3 +139,29 @@ def test_a_bad_request_names_its_cause(env, record, at, message):
 def test_a_replay_needs_its_seed():
     with pytest.raises(ValueError, match="run=3 needs the seed"):
         play("KArmed-v0", UCB(), run=3)
+
+
+@pytest.mark.parametrize("compiled", [False, pytest.param(True, marks=pytest.mark.parity)])
+def test_each_arms_pulls_and_rewards_so_far(compiled):
+    env, agent = gym.make("Sleeping-v0", n_arms=3), UCB()
+    options = {"record": ["arms.rewards", "arms.pulls"], "at": [7, 30], "compiled": compiled}
+    found = compare(env, {"a": agent}, runs=2, horizon=30, **options)["a"].recorded
+    run = play(env, agent, horizon=30, seed=0, run=1)
+    for i, t in enumerate([7, 30]):
+        actions, rewards = run.actions[:t], run.rewards[:t]
+        assert found["arms.pulls"][1, i].tolist() == np.bincount(actions, None, 3).tolist()
+        assert found["arms.rewards"][1, i] == pytest.approx(np.bincount(actions, rewards, 3))
+
+
+def test_an_agents_own_attribute_arms_does_not_hide_the_pulls():
+    agent = UCB()
+    agent.arms = [0, 1]
+    found = compare(
+        "KArmed-v0", {"a": agent}, runs=1, horizon=9, record="arms.pulls", compiled=False
+    )
+    assert found["a"].recorded["arms.pulls"].sum() == 9
+
+
+def test_pulls_by_arm_need_arms():
+    with pytest.raises(ValueError, match="action is one arm"):
+        compare("Slate-v0", [UCB()], runs=1, record="arms.pulls", compiled=False)

@@ -21,9 +21,10 @@ NEEDS = {
     "cumulative_regret": 'It needs an env that reports info["regret"].',
     "simple_regret": "It needs a method recommend(obs), and one of our envs with its own actions.",
     "true_means": "It needs one of our envs with arms, and with its own actions.",
-    "": "Give cumulative_regret, simple_regret, true_means, pull.action, pull.reward, "
-    "problem.NAME for an attribute of your problem, or an attribute of an agent. Inside an "
-    "adapter, as with masks, slates or a continuum, that is agent.values for values.",
+    **dict.fromkeys(("arms.pulls", "arms.rewards"), "It needs an env whose action is one arm."),
+    "": "Give cumulative_regret, simple_regret, true_means, pull.action, pull.reward, arms.pulls, "
+    "arms.rewards, problem.NAME for an attribute of your problem, or an attribute of an agent. "
+    "Inside an adapter, as with masks, slates or a continuum, that is agent.values for values.",
 }
 
 

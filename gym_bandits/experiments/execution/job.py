@@ -22,6 +22,7 @@ from gym_bandits.experiments.execution.engine_selection import engines_for
 from gym_bandits.experiments.execution.shards import Ledger
 from gym_bandits.experiments.results.comparison import Results
 from gym_bandits.experiments.results.outcome import MAX_RECORDED, MAX_RUNS, Outcome
+from gym_bandits.experiments.results.table_errors import arm_errors
 from gym_bandits.simulation import streams
 from gym_bandits.simulation.measurements import MAX_POINTS
 
@@ -94,6 +95,7 @@ class Job:
         self.point, self.seed, runs = point, options.seed, options.runs
         self.env, self.resample = inspection.describe(env), inspection.resamples(env)
         self.arm_names = inspection.arm_names(env)
+        self.arm_errors = arm_errors(getattr(env.unwrapped, "_dataset", None))
         n, horizon = len(agents), task.horizon
         options.claim(n * runs, n * runs * horizon, n * min(horizon, MAX_POINTS), 0)
 
@@ -134,6 +136,7 @@ class Job:
             seed=self.seed,
             resample=self.resample,
             arm_names=self.arm_names,
+            arm_errors=self.arm_errors,
             digest=digest if waits else digest(),
         )
 

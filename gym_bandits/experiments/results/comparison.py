@@ -11,7 +11,7 @@ from gym_bandits._version import __version__
 from gym_bandits.agents.support.validation import MAX_ARMS
 from gym_bandits.experiments.results import files
 from gym_bandits.experiments.results.outcome import MAX_RECORDED, MAX_RUNS, Outcome
-from gym_bandits.experiments.results.printing import INSTANCES, Tabled, counted, first_arm_notes
+from gym_bandits.experiments.results.printing import INSTANCES, Tabled, counted
 from gym_bandits.introspection import warn
 from gym_bandits.simulation.measurements import CURVES, MAX_POINTS, TOTALS
 
@@ -37,11 +37,14 @@ class Results(Tabled, Mapping[str, Outcome]):
         version: The version of gym-bandits that ran it.
         arm_names: The name of each arm, if the env was made with `data` and without `resample`.
             Otherwise None.
+        arm_errors: The standard error of each arm's mean, if the env was made from a table of
+            rewards. Otherwise None.
     """
 
     # Released pickles have neither.
     _digest: Digest = None
     arm_names: list[str] | None = None
+    arm_errors: list[float] | None = None
 
     def __init__(
         self,
@@ -53,9 +56,11 @@ class Results(Tabled, Mapping[str, Outcome]):
         version: str = __version__,
         digest: Digest = None,
         arm_names: list[str] | None = None,
+        arm_errors: list[float] | None = None,
     ) -> None:
         self._outcomes, self._digest, self.arm_names = dict(outcomes), digest, arm_names
         self.env, self.seed, self.resample, self.version = env, seed, resample, version
+        self.arm_errors = arm_errors
 
     def _env_digest(self) -> str | None:
         self._digest = found = self._digest() if callable(self._digest) else self._digest
@@ -117,6 +122,7 @@ class Results(Tabled, Mapping[str, Outcome]):
                 break
         facts: Any = {name: getattr(self, name) for name in ("env", "seed", "resample", "version")}
         facts |= {"digest": digest or other_digest, "arm_names": self.arm_names or other.arm_names}
+        facts["arm_errors"] = self.arm_errors or other.arm_errors
         return Results({**self, **other}, **facts), doubts
 
     @property
@@ -128,6 +134,17 @@ class Results(Tabled, Mapping[str, Outcome]):
     def horizon(self) -> int:
         """The number of pulls in a run."""
         return int(self._first.steps[-1])
+
+    @property
+    def means_differ(self) -> bool:
+        """Whether the agents' pulls changed the means, so that their regrets are not comparable.
+
+        It is True if, in some run, two agents have a different `total_best`.
+        """
+        totals = [each.total_best for each in self.values() if each.total_best is not None]
+        # Only rounding separates the totals of agents that met the same means.
+        size = max((np.abs(each).max() for each in totals), default=0)
+        return any(np.abs(each - totals[0]).max() > 1e-9 * size for each in totals)
 
     @property
     def _first(self) -> Outcome:
@@ -146,8 +163,8 @@ class Results(Tabled, Mapping[str, Outcome]):
         Args:
             confidence: The level of the intervals.
             measure: "reward", "regret", or the name of a recorded number, which is read at the last
-                pull of `at`. Runs in which it is NaN are left out with a warning, and counted in a
-                column `missing`.
+                pull of `at`. If some runs have no value, the mean is NaN, and the column `missing`
+                counts those runs.
 
         Returns:
             A DataFrame. `reward` and `regret` are mean totals, with Student's t intervals in
@@ -165,12 +182,16 @@ class Results(Tabled, Mapping[str, Outcome]):
     ) -> "pd.DataFrame":
         """Test each other agent's total regret against the baseline's, run by run.
 
+        On a table of recorded rewards, the intervals and p-values for reward and regret include the
+        table's own sampling error. They use Scheffé's method, because a bandit favours whichever
+        arms look best in the table by chance.
+
         Args:
             baseline: The name of one of the agents, or that agent.
             confidence: The level of the intervals.
             measure: "reward", "regret", or the name of a recorded number, which is read at the last
-                pull of `at`. Runs in which it is NaN are left out with a warning, and counted in a
-                column `missing`.
+                pull of `at`. If some runs have no value, the mean is NaN, and the column `missing`
+                counts those runs.
 
         Returns:
             A DataFrame with a row for each other agent. A mean `difference` below 0 means less
@@ -179,13 +200,20 @@ class Results(Tabled, Mapping[str, Outcome]):
             total reward is compared instead, as the column `measure` says.
 
         Raises:
-            ValueError: If `baseline` is not one of the agents, or `measure` was not recorded.
+            ValueError: If `baseline` is not one of the agents, if `measure` was not recorded, or if
+                it is left out although `means_differ`.
         """
         from gym_bandits.experiments.results.statistics import paired
 
         name = baseline if isinstance(baseline, str) else repr(baseline)
         if name not in self:
             raise ValueError(f"The baseline must be one of {list(self)}, got {name!r}.")
+        if measure is None and self.means_differ:
+            raise ValueError(
+                "The agents' pulls changed the means that they met, so the agent with less regret "
+                'may also have earned less. Pass measure="reward" to compare what they earned, or '
+                'measure="regret" to compare how far each fell short of its own best choices.'
+            )
         return self._captioned(paired(self, name, confidence, measure))
 
     def curves(self) -> "pd.DataFrame":
@@ -257,7 +285,12 @@ class Results(Tabled, Mapping[str, Outcome]):
         return brief(self.summary())
 
     def _notes(self) -> list[str]:
-        return super()._notes() + first_arm_notes([self.env])
+        notes = super()._notes()
+        if self.arm_errors:
+            notes.append("They take the table's means as exact. paired() adds its sampling error.")
+        if self.means_differ:
+            notes.append("The agents met different means, so less regret need not be more reward.")
+        return notes
 
     def save(self, path: files.PathLike) -> None:
         """Write one .npz file that later releases can open.
@@ -298,6 +331,7 @@ class Results(Tabled, Mapping[str, Outcome]):
             arrays |= {f"{prefix}{i}.{key}": array for key, array in present.items()}
         header = {"env": self.env, "seed": self.seed, "resample": self.resample, "agents": agents}
         header |= {"arm_names": self.arm_names} if self.arm_names else {}
+        header |= {"arm_errors": self.arm_errors} if self.arm_errors else {}
         return header | {"digest": self._env_digest(), "package": self.version}, arrays
 
     @classmethod
@@ -320,6 +354,7 @@ class Results(Tabled, Mapping[str, Outcome]):
             if each != {(len(names),)} or names != list(map(str, names)):
                 raise ValueError("its arms' names do not fit its arms")
             facts["arm_names"] = names
+        facts["arm_errors"] = [float(error) for error in header.get("arm_errors", ())] or None
         return cls(outcomes, **facts, version=header["package"], digest=header.get("digest"))
 
 

@@ -32,6 +32,8 @@ class Outcome:
         cumulative_regret: The mean regret so far, at each of `steps`.
         cumulative_regret_se: The standard error of `cumulative_regret`.
         total_regret: Each run's total regret.
+        total_best: Each run's sum of the best mean at every pull, from which its regret is
+            measured. It is None except on a problem of your own.
         pulls: Each arm's mean number of pulls in a run, or None if the action is not one arm.
         recorded: For each name in `record` that this agent has, an array of floats with the shape
             `(runs, len(at), *shape)`, where `shape` is the quantity's own.
@@ -52,6 +54,7 @@ class Outcome:
     pulls: np.ndarray | None = None
     recorded: dict[str, np.ndarray] = field(default_factory=dict)
     at: np.ndarray | None = None
+    total_best: np.ndarray | None = None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({"recorded": {}, "at": None} | state)

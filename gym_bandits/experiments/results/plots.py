@@ -160,7 +160,7 @@ def _draw_recorded(panel: Axes, outcome: Outcome, name: str, look: dict[str, Any
     if np.isnan(outcome.recorded[name]).any(axis=0).all():
         warn(
             f"{look['label']} has no curve, since some of its runs have no {name} at every pull. "
-            f"summary(measure={name!r}) leaves those runs out."
+            f"summary(measure={name!r}) counts those runs."
         )
     look = look | ({"marker": "o" if len(at) <= 30 else ""} if few else {"linewidth": 0.5})
     for table in entries:

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit  # Student's t, without the second that scipy.stats takes
+from scipy.special import chdtri, stdtr, stdtrit  # scipy.stats takes a second to import
 
 from gym_bandits.experiments.results.outcome import Outcome
-from gym_bandits.introspection import warn
 
 # All that a summary can have, whether or not its env does.
 COLUMNS = (
@@ -20,7 +19,7 @@ COLUMNS = (
 
 def mean_and_error(values: np.ndarray) -> tuple[float, float]:
     error = values.std(ddof=1) / math.sqrt(len(values)) if len(values) > 1 else math.nan
-    return float(values.mean()) if len(values) else math.nan, float(error)
+    return float(values.mean()), float(error)
 
 
 def student(runs: Any, confidence: float = 0.95) -> Any:
@@ -73,9 +72,8 @@ def _rows(
     label = f"recorded_{measure}" if measure in ("agent", "missing") else measure
     columns, rows = (label, f"{label}_low", f"{label}_high"), []
     for values in _last_recorded(named, measure):
-        known = values[~np.isnan(values)]
-        row = dict(zip(columns, interval(known, confidence), strict=True))
-        rows.append(row | {"missing": len(values) - len(known)})
+        row = dict(zip(columns, interval(values, confidence), strict=True))
+        rows.append(row | {"missing": int(np.isnan(values).sum())})
     return rows
 
 
@@ -102,19 +100,12 @@ def _last_recorded(named: list[tuple[str, Outcome]], measure: str) -> list[np.nd
         raise ValueError(
             f"{measure} was last recorded after different pulls, {pulls}. Give all the same at=."
         )
-    found = [
+    return [
         o.recorded[measure][:, -1]
         if measure in o.recorded
         else np.full(len(o.total_reward), np.nan)
         for _, o in named
     ]
-    pairs = zip(named, found, strict=True)
-    if lacking := {name: None for (name, _), values in pairs if np.isnan(values).any()}:
-        warn(
-            f"{measure} has no value in some runs of {', '.join(lacking)}. They are counted as "
-            "missing and left out. If it is a stopping time, that biases its mean downwards."
-        )
-    return found
 
 
 def _row(outcome: Outcome, confidence: float) -> dict[str, Any]:
@@ -130,25 +121,67 @@ def _row(outcome: Outcome, confidence: float) -> dict[str, Any]:
     return row
 
 
-def paired(
-    outcomes: Mapping[str, Outcome], baseline: str, confidence: float, measure: str | None
-) -> pd.DataFrame:
+def paired(results: Any, baseline: str, confidence: float, measure: str | None) -> pd.DataFrame:
     if measure is None:
-        label = "total_reward" if outcomes[baseline].total_regret is None else "total_regret"
-        found = [getattr(outcome, label) for outcome in outcomes.values()]
+        label = "total_reward" if results[baseline].total_regret is None else "total_regret"
+        found = [getattr(outcome, label) for outcome in results.values()]
     else:
-        label, found = measure, _last_recorded(list(outcomes.items()), measure)
-    values = dict(zip(outcomes, found, strict=True))
-    names, rows, missing = [name for name in outcomes if name != baseline], [], []
+        label, found = measure, _last_recorded(list(results.items()), measure)
+    values = dict(zip(results, found, strict=True))
+    names, rows, missing = [name for name in results if name != baseline], [], []
     for name in names:
         differences = values[name] - values[baseline]
-        known = differences[~np.isnan(differences)]
-        rows.append((label, *interval(known, confidence), p_value(known)))
-        missing.append(len(differences) - len(known))
+        test = *interval(differences, confidence), p_value(differences)
+        if error := _table_error(results, results[name], results[baseline], label):
+            test = _scheffe(differences, error, len(results.arm_errors), confidence)
+        rows.append((label, *test))
+        missing.append(int(np.isnan(differences).sum()))
     columns = ["measure", "difference", "low", "high", "p"]
     table = pd.DataFrame(rows, pd.Index(names, name="agent"), columns)
     table = table.assign(p_holm=holm(table["p"].to_numpy(float)))
     return table if measure is None else table.assign(missing=missing)
+
+
+def _table_error(results: Any, one: Any, other: Outcome, measure: str) -> float:
+    """The standard error that a table's uncertain means give to the difference of two agents.
+
+    The difference is Σ d × mean over the arms, where d is the difference in pulls of that arm.
+    """
+    if measure in one.recorded:
+        sums = {"cumulative_regret": one.at[-1], "simple_regret": 1, "pull.reward": 1}
+        pulls = sums.get(measure, 0)  # anything else is not a sum of the arms' means
+    else:
+        pulls = results.horizon
+    if not (results.arm_errors and pulls):
+        return 0
+    errors = np.array(results.arm_errors)
+    if results.arm_names and pulls == results.horizon:
+        return math.hypot(*(one.pulls - other.pulls) * errors)
+    # The arms were shuffled, or these pulls were not counted by arm. So take the worst case: each
+    # agent made all its pulls on one of the two most uncertain arms.
+    return pulls * math.hypot(*np.sort(errors)[-2:])
+
+
+def _scheffe(
+    differences: np.ndarray, table_error: float, n_arms: int, confidence: float
+) -> tuple[float, float, float, float]:
+    """The mean, its interval and its p-value, from the noise of the runs and of the table.
+
+    The agents chose d after seeing the table. Scheffé's interval holds for all d at once.
+    """
+    mean, error = mean_and_error(differences)
+
+    def half_width(alpha: float) -> float:
+        of_runs = stdtrit(len(differences) - 1, alpha / 2) * error
+        return math.hypot(of_runs, math.sqrt(chdtri(n_arms - 1, alpha)) * table_error)
+
+    # The p-value is the level at which the interval just reaches 0. Bisect for its logarithm.
+    low, high = -100.0, 0.0
+    for _ in range(60):
+        middle = (low + high) / 2
+        low, high = (middle, high) if half_width(10**middle) >= abs(mean) else (low, middle)
+    half = half_width(1 - confidence)
+    return mean, mean - half, mean + half, math.nan if math.isnan(half) else 10**high
 
 
 def p_value(differences: np.ndarray) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from gym_bandits.experiments.results import files
 from gym_bandits.experiments.results.comparison import FORMAT, AxesGiven, Results
 from gym_bandits.experiments.results.grid import Grid, decoded, encoded, label
-from gym_bandits.experiments.results.printing import INSTANCES, Tabled, counted, first_arm_notes
+from gym_bandits.experiments.results.printing import INSTANCES, Tabled, counted
 from gym_bandits.introspection import warn
 
 if TYPE_CHECKING:
@@ -79,8 +79,8 @@ class Sweep(Tabled):
         Args:
             confidence: The level of the intervals.
             measure: "reward", "regret", or the name of a recorded number, which is read at the last
-                pull of `at`. Runs in which it is NaN are left out with a warning, and counted in a
-                column `missing`.
+                pull of `at`. If some runs have no value, the mean is NaN, and the column `missing`
+                counts those runs.
 
         Returns:
             A DataFrame with the settings, `agent`, and the columns of `Results.summary`. A setting
@@ -136,7 +136,7 @@ class Sweep(Tabled):
         return brief(table).set_axis(pd.MultiIndex.from_tuples(rows, names=names))
 
     def _notes(self) -> list[str]:
-        return super()._notes() + first_arm_notes([each.env for each in self._results])
+        return list(dict.fromkeys(note for each in self._results for note in each._notes()))
 
     def save(self, path: files.PathLike) -> None:
         """Write one .npz file that later releases can open.
