@@ -107,8 +107,7 @@ def record(run: Run, report: Report, i: int, signal: np.ndarray) -> bool:
         return False
     if not run.world.has_optimal:
         curves[OPTIMAL, :] = np.nan
-    # Only a user's problem keeps this sum, since pulls never change the built-in problems' means.
-    report.totals[i, 2] = getattr(run.world.problem, "total_best", np.nan)
+    report.totals[i, 2] = np.nan
     add_run(report.moments[i // report.group], curves, i % report.group)
     signal[NEXT] = 0
     return True

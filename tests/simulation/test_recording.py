@@ -36,7 +36,7 @@ def test_it_is_what_play_leaves_after_that_many_pulls(compiled):
             np.testing.assert_array_equal(found[name][1, point], value)
         assert found["cumulative_regret"][1, point] == run.regrets.cumsum()[-1]
     plain = compare(env, {"it": UCB()}, runs=2, horizon=60, compiled=False)["it"]
-    assert [regret for _, regret in found["totals"]] == plain.total_regret.tolist()
+    assert [regret for _, regret, _ in found["totals"]] == plain.total_regret.tolist()
 
 
 def home(cls):
