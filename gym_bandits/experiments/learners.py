@@ -23,13 +23,9 @@ SHORT = 200  # pulls, within which most learners show themselves
 Payouts = Sequence[Sequence[float] | np.ndarray]  # for each arm, the rewards that it pays in turn
 
 
-def has_update(agent: Agent) -> bool:
-    return getattr(agent.update, "__func__", None) not in (Agent.update, Random.update)
-
-
 def learns(agent: Agent, task: Task, log: "Log") -> bool:
     """Whether calls of `update` change the agent's choices. If not, it is a fixed policy."""
-    if not has_update(agent):
+    if getattr(agent.update, "__func__", None) in (Agent.update, Random.update):
         return False
     rows, arms = len(log.actions), range(len(log.by_arm.names))
     low, high = log.by_arm.range

@@ -1,6 +1,5 @@
 """What agents would have earned, from a log of what was done."""
 
-import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -15,7 +14,7 @@ from gym_bandits.agents.support.validation import count
 from gym_bandits.envs.base import ArmsEnv
 from gym_bandits.experiments.compare import compare
 from gym_bandits.experiments.execution.job import named
-from gym_bandits.experiments.learners import has_update, learns, learns_in_act
+from gym_bandits.experiments.learners import learns, learns_in_act
 from gym_bandits.experiments.results.estimates import LOGGED, Estimate, Estimates, Runs
 from gym_bandits.experiments.results.outcome import MAX_RECORDED, MAX_RUNS, Outcome
 from gym_bandits.experiments.results.printing import counted
@@ -31,7 +30,7 @@ from gym_bandits.simulation.trust import leaves
 if TYPE_CHECKING:
     from gym_bandits.data.logs import Log
 
-MIN_PULLS = 100  # with fewer, a learner goes through the rows in order as a fixed policy does
+FEW_PULLS = 100  # with fewer, a warning says what limits them
 
 
 def replay(
@@ -54,14 +53,13 @@ def replay(
 
     For an agent that learns, the estimate is the mean reward that it would have earned if deployed
     for as many pulls as the log supports: about the number of rows times the smallest propensity.
-    Each run shuffles the rows, so rewards must not drift through the log. The agents are not
-    modified.
+    Each run shuffles the rows. The agents are not modified.
 
     An agent is a fixed policy if `update` changes none of its choices. To find out, `replay` first
     plays copies of it in Python, with and without updates, on the log's rewards and on made-up
     ones. An `update` that prints or writes to a global sees those calls too. A fixed policy's task
-    has the horizon ⌈rows / K⌉ for K actions, and a learner's has the supported pulls. The reward
-    range and σ are those that `KArmed-v0` gives for the same data.
+    has a pull for each row, and a learner's has the supported pulls. The task's reward range, σ,
+    scale and centre are those that `KArmed-v0` gives for the same data.
 
     Without a context, a learner acts once for each pull, and gets an unused reward of that action.
     With a context, it acts on every row, and the row is a pull only if it chooses the logged
@@ -69,11 +67,11 @@ def replay(
     keeps a row with probability (smallest propensity) / (its propensity), and kept rows weigh the
     same. A run that uses up its rows ends early, as the column `matched` shows.
 
-    Two tests warn of doubtful propensities, and each raises a false alarm on at most one log in
-    1,000. If the propensities are left out or constant for each action, a χ² test checks that the
-    actions' shares neither shift through the log nor depend on the context. If they are given,
-    Σ 1 / propensity over each action's rows should be within 10% of the number of all rows, apart
-    from chance.
+    A log that would bias the estimates is refused. Each test for that errs on about one sound log
+    in a million, and so it can miss a small bias. If the propensities are left out or constant for
+    each action, a χ² test checks that the actions' shares neither shift through the log nor depend
+    on the context. If they are given, Σ 1 / propensity over each action's rows must be within 10%
+    of the number of all rows, apart from chance. For a learner, one action must remain the best.
 
     A context arrives as a vector, which `PerContext` refuses. Use `LinUCB` or `LinearThompson`,
     which on one column of categories learn a mean for each category and arm, or replay each
@@ -89,7 +87,8 @@ def replay(
         context: The columns that agents see, encoded as `Contextual-v0` encodes features.
         header: Whether the file's first row names its columns. If False, columns are numbered from
             0.
-        runs: How many times each agent goes through the log.
+        runs: How many times each agent goes through the log. A learner does so at least twice,
+            because its interval needs the variance between runs.
         seed: The seed of the agents' random choices and of the shuffles.
         compiled: None compiles the built-in agents, True compiles yours too, and False runs
             everything in Python.
@@ -99,8 +98,9 @@ def replay(
         reward.
 
     Raises:
-        ValueError: If the log cannot be read or is too large, an agent is named "logged", or an
-            agent is wrapped in `Delayed` or `Batched`.
+        ValueError: If the log cannot be read, is too large or fails a test, or if an agent is named
+            "logged" or wrapped in `Delayed` or `Batched`. Also if a learner counts in `act` on a
+            log with a context, or the log supports fewer pulls than there are actions.
 
     >>> import pandas as pd
     >>> from gym_bandits.agents import Optimistic
@@ -110,6 +110,7 @@ def replay(
     {'mine': 1.0, 'logged': 0.5}
     """
     from gym_bandits.data.logs import load_log  # imports pandas
+    from gym_bandits.experiments.log_checks import check_propensities
 
     agents, runs = _checked(agents), count("runs", runs, MAX_RUNS)
     loaded = load_log(log, action, reward, propensity, context, header)
@@ -120,38 +121,28 @@ def replay(
             f"{MAX_RECORDED * BITS:,}. Make fewer runs."
         )
     options = {"runs": runs, "seed": seed, "compiled": compiled, "record": "matches"}
+    check_propensities(loaded)
     pulls = loaded.supported_pulls()
-    enough = pulls >= MIN_PULLS
-    task = Task.of(_env(loaded, shuffled=False), pulls if enough else _even_share(loaded))
-    learners = {name: a for name, a in agents.items() if learns(a, task, loaded)}
-    deployed = learners if enough else {}
-    others = {name: agent for name, agent in agents.items() if name not in deployed}
+    task = Task.of(_env(loaded, shuffled=False), max(pulls, len(arms)))
+    learners = {name: agent for name, agent in agents.items() if learns(agent, task, loaded)}
+    fixed = {name: agent for name, agent in agents.items() if name not in learners}
+    _check_learners(loaded, learners, task)
 
-    found = _in_order(loaded, others, options) | _as_deployed(loaded, deployed, pulls, options)
+    found = _in_order(loaded, fixed, options) | _as_deployed(loaded, learners, pulls, options)
     found = {name: found[name] for name in agents}
     found[LOGGED] = Runs(loaded.rewards, np.ones(rows), [np.arange(rows)]).pooled()
 
-    caption, remarks, doubts = _caption(log, loaded, runs), [], []
-    if deployed:
+    caption = _caption(log, loaded, runs)
+    if learners:
         caption += f". Learners were replayed for {pulls:,} pulls"
-        if runs == 1:
-            remarks.append("With one run, a learner's interval leaves out the agent's own luck.")
-    elif learners:
-        doubts.append(_too_few_pulls(loaded, learners, pulls))
-    if loaded.features is not None:
-        doubts += [
-            _changed_by_act(n) for n, a in deployed.items() if learns_in_act(a, task, loaded)
-        ]
-    features = loaded.encoding.features if loaded.encoding else ()
     estimates = Estimates(
         found,
         caption,
         loaded.by_arm.range,
         arms,
-        features,
-        pulls=pulls if deployed else None,
-        remarks=remarks,
-        warnings=doubts,
+        loaded.encoding.features if loaded.encoding else (),
+        pulls=pulls if learners else None,
+        warnings=[_few_pulls(loaded)] if learners and pulls < FEW_PULLS else [],
     )
     estimates.warn_of_doubts()
     return estimates
@@ -170,19 +161,39 @@ def _checked(agents: Any) -> dict[str, Any]:
     return by_name
 
 
+def _check_learners(log: "Log", learners: dict[str, Any], task: Task) -> None:
+    from gym_bandits.experiments.log_checks import check_steady, check_support
+
+    if not learners:
+        return
+    first = next(iter(learners))
+    if log.supported_pulls() < len(log.by_arm.names):
+        raise ValueError(f"{first} could not even try each action once. {_few_pulls(log)}")
+    check_support(log, first)
+    check_steady(log, first)
+    for name, agent in learners.items():
+        if log.features is not None and learns_in_act(agent, task, log):
+            raise ValueError(
+                f"{name} cannot be replayed with a context. It would also be asked to act on rows "
+                "that turn out not to match, and those calls of act change its later choices. "
+                "Count pulls and change other state in update instead."
+            )
+
+
 def _in_order(log: "Log", agents: dict[str, Any], options: dict[str, Any]) -> dict[str, Estimate]:
-    """Show the agents every row in order, and weigh their matches by 1 / propensity."""
+    """Show fixed policies every row in order, and weigh their matches by 1 / propensity."""
+    from gym_bandits.experiments.log_checks import check_support
+
     if not agents:
         return {}
     rows = len(log.actions)
-    matching = {n: Matching(a, log.rewards, _even_share(log), rows) for n, a in agents.items()}
+    matching = {name: Matching(agent, log.rewards, rows) for name, agent in agents.items()}
     results = compare(_env(log, shuffled=False), matching, horizon=rows, **options)
+    for name in agents:
+        check_support(log, name, next(_matches(results[name])))
     # Only the weights' ratios count, and at this scale their squares do not overflow.
-    weights, found = np.sqrt(log.propensities.min()) / log.propensities, {}
-    for name, agent in agents.items():
-        runs = Runs(log.rewards, weights, _matches(results[name]))
-        found[name] = runs.of_one_run() if has_update(agent) else runs.pooled()
-    return found
+    weights = np.sqrt(log.propensities.min()) / log.propensities
+    return {n: Runs(log.rewards, weights, _matches(results[n])).pooled() for n in agents}
 
 
 def _as_deployed(
@@ -193,18 +204,14 @@ def _as_deployed(
         return {}
     rows = len(log.actions)
     steps = pulls if log.features is None else rows  # with contexts, most steps are no match
-    matching = {name: Matching(agent, log.rewards, pulls, pulls) for name, agent in agents.items()}
+    matching = {name: Matching(agent, log.rewards, pulls) for name, agent in agents.items()}
+    options = options | {"runs": max(options["runs"], 2)}
     results = compare(_env(log, shuffled=True), matching, horizon=steps, **options)
     return {n: Runs(log.rewards, np.ones(rows), _matches(results[n])).deployed() for n in agents}
 
 
 def _matches(outcome: Outcome) -> Iterator[np.ndarray]:
     return map(matched_rows, outcome.recorded["matches"][:, 0])
-
-
-def _even_share(log: "Log") -> int:
-    """⌈rows / K⌉, which is how many rows an agent would match if the logger chose uniformly."""
-    return math.ceil(len(log.actions) / len(log.by_arm.names))
 
 
 def _env(log: "Log", shuffled: bool) -> ArmsEnv:
@@ -233,23 +240,13 @@ def _caption(source: Any, log: "Log", runs: int) -> str:
     )
 
 
-def _too_few_pulls(log: "Log", learners: Iterable[str], pulls: int) -> str:
-    counts, causes = np.bincount(log.actions), []
-    if counts.min() < MIN_PULLS:
-        rarest = log.by_arm.names[counts.argmin()]
-        causes.append(f"The action {rarest!r} has only {counted(int(counts.min()), 'row')}.")
+def _few_pulls(log: "Log") -> str:
+    counts, pulls = np.bincount(log.actions), log.supported_pulls()
+    rarest = log.by_arm.names[counts.argmin()]
+    cause = f"The action {rarest!r} has only {counted(int(counts.min()), 'row')}"
     if pulls < counts.min():
-        causes.append(f"{log.smallest_propensity}, which is the smallest propensity.")
+        cause = f"{log.smallest_propensity}, which is the smallest propensity"
     return (
-        f"The estimate for {', '.join(learners)} is not what it would earn if deployed, since this "
-        f"log supports only {counted(pulls, 'pull')} and a learner needs {MIN_PULLS}. "
-        f"{' '.join(causes)} Log more rows, or remove any that are there by mistake."
-    )
-
-
-def _changed_by_act(name: str) -> str:
-    return (
-        f"The estimate for {name} is not what it would earn if deployed. With contexts, an agent "
-        "is also asked to act on rows that turn out not to match, and those calls of act change "
-        "this agent's later choices. Count pulls and change other state in update instead."
+        f"This log supports only {counted(pulls, 'pull')} of a learner. {cause}. Log more rows, or "
+        "remove any that are there by mistake."
     )

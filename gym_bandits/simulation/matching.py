@@ -17,20 +17,19 @@ class Matching(Agent):
     Args:
         agent: The agent that is replayed.
         rewards: The reward of each row of the log.
-        horizon: The horizon of the agent's task.
-        max_pulls: After this many matches, the agent is asked no more.
+        horizon: The horizon of the agent's task. After this many matches it is asked no more.
 
     Attributes:
         matches: A bit for each row, which is set if the agent got that row's reward.
     """
 
-    def __init__(self, agent: Any, rewards: np.ndarray, horizon: int, max_pulls: int) -> None:
-        self.agent, self.rewards, self.horizon, self.max_pulls = agent, rewards, horizon, max_pulls
+    def __init__(self, agent: Any, rewards: np.ndarray, horizon: int) -> None:
+        self.agent, self.rewards, self.horizon = agent, rewards, horizon
 
     def reset(self, task: Task) -> None:
         self.agent.reset(dataclasses.replace(task, horizon=self.horizon))
         self.matches = np.zeros(words(len(self.rewards)), np.int64)
-        self.pulls_left = self.max_pulls
+        self.pulls_left = self.horizon
 
     def act(self, obs: Any, rng: np.random.Generator) -> Any:
         if self.pulls_left == 0:

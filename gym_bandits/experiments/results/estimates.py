@@ -21,7 +21,7 @@ NOTE = "Rewards are for one pull, with 95% confidence intervals."
 
 
 class Estimate(NamedTuple):
-    """One agent's estimate. Released pickles have only the first four fields.
+    """One agent's estimate.
 
     Attributes:
         reward: The reward for one pull, as a mean over the runs.
@@ -82,7 +82,7 @@ class Runs:
         return Estimate(self.mean, self.variance, self.matched, self.effective, None, self.buyers)
 
     def pooled(self) -> Estimate:
-        """The estimate for an agent with no `update`, whose errors are averaged row by row."""
+        """The estimate for a fixed policy, whose errors are averaged row by row."""
         if not len(self.means):
             return self.of_one_run()
         variance = float(self.errors @ self.errors) / len(self.means) ** 2
@@ -148,13 +148,12 @@ class Estimates(Tabled):
         arm_names: The logged action that each arm stands for.
         feature_names: What each entry of an observation stands for. Empty without a context.
         pulls: The number of pulls for which learning agents were replayed, which is their task's
-            horizon. None if no agent learns, or if the log supports too few pulls.
+            horizon. None if no agent learns.
     """
 
     caption = ""
     # Released pickles have none of these.
     pulls: int | None = None
-    _remarks: Sequence[str] = ()
     _warnings: Sequence[str] = ()
 
     def __init__(
@@ -165,10 +164,9 @@ class Estimates(Tabled):
         arm_names: Sequence[str],
         feature_names: Sequence[str],
         pulls: int | None = None,
-        remarks: Sequence[str] = (),
         warnings: Sequence[str] = (),
     ) -> None:
-        self.pulls, self._remarks, self._warnings = pulls, remarks, warnings
+        self.pulls, self._warnings = pulls, warnings
         self._found, self._range, self.caption = found, reward_range, caption
         self.arm_names, self.feature_names = list(arm_names), list(feature_names)
 
@@ -177,8 +175,7 @@ class Estimates(Tabled):
 
         The interval is Wilson's on the rewards' range, with Student's t. A fixed policy's variance
         comes from the delta method. A learner's is the sampling variance of one run, plus the
-        variance between runs divided by their number. With one run, it leaves out the agent's own
-        randomness.
+        variance between runs divided by their number.
 
         Args:
             confidence: The level of the intervals.
@@ -277,4 +274,4 @@ class Estimates(Tabled):
         return pd.DataFrame(rows, ["reward", "95% interval", "matched", "effective"]).T
 
     def _notes(self) -> list[str]:
-        return [NOTE, *self._remarks, *self._doubts()]
+        return [NOTE, *self._doubts()]

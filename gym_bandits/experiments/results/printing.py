@@ -48,7 +48,7 @@ class Tabled:
 
 
 def counted(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'s' * (number > 1)}"
+    return f"{number:,} {thing}{'s' * (number != 1)}"
 
 
 def printable(text: str) -> str:

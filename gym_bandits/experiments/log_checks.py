@@ -1,0 +1,207 @@
+"""Statistical tests that refuse a log on which `replay`'s estimates would be biased."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import chdtrc, ndtri
+
+from gym_bandits.data.logs import Log
+
+FALSE_ALARMS = 1e-6  # the share of sound logs that each test may refuse
+STRETCHES = 10  # parts of the log, whose shares of the actions are compared
+PERIODS = (1, 2, 4, 8, 16, 32, 64)  # numbers of parts, within which the rewards are compared
+MAX_GROUPS = 64  # of contexts, within which the rewards are compared
+FAR = 0.1  # from the number of rows. Propensities that were merely rounded stay within it
+STAKES = 0.5 / 4.0 ** np.arange(8)
+SHUFFLE = "If the rows were only sorted, shuffle them."
+
+
+def check_propensities(log: Log) -> None:
+    """Refuse a log whose propensities, given or assumed, contradict its actions."""
+    for name, values in log.candidates.items():
+        values = np.where((values > 0) & (values <= 1), values, log.propensities)
+        if not _by_action(log, values) and misfit(log.actions, _weights(values)) is None:
+            raise ValueError(
+                f"The column {name!r} holds what look like the logged actions' probabilities. "
+                f"Pass propensity={name!r}, or remove the column if it is something else."
+            )
+    if log.smallest_propensity is None:
+        remedy = "Propensities are needed: pass propensity=, the column of each logged action's "
+        _check_fixed_shares(log, remedy + "probability.")
+        return
+    if (arm := misfit(log.actions, weights(log), below=False)) is not None:
+        raise _misfit_error(log, log.actions == arm, f"of action {log.by_arm.names[arm]!r}")
+    if _by_action(log, log.propensities):
+        _check_fixed_shares(log, "Yet no action's propensity ever changes. Give each row its own.")
+
+
+def check_support(log: Log, name: str, matched: np.ndarray | None = None) -> None:
+    """Refuse an agent that may choose an action where the logger never did.
+
+    A fixed policy needs only the rows that it `matched`. A learner may choose any action.
+    """
+    if matched is None:
+        if (arm := misfit(log.actions, weights(log))) is not None:
+            rows = f"of action {log.by_arm.names[arm]!r}, which {name} may choose"
+            raise _misfit_error(log, log.actions == arm, rows)
+        return
+    chosen = np.bincount(matched, minlength=len(log.actions))
+    if log.smallest_propensity and misfit(chosen, weights(log), only=1) is not None:
+        raise _misfit_error(log, matched, f"that {name} matches")
+
+
+def weights(log: Log) -> np.ndarray:
+    """1 / propensity. If each action has one, they are scaled as if the log had no other action."""
+    each = np.bincount(log.actions, log.propensities) / np.bincount(log.actions)
+    total = min(each.sum(), 1) if _by_action(log, log.propensities) else 1
+    return _weights(log.propensities / total)
+
+
+def _weights(propensities: np.ndarray) -> np.ndarray:
+    return 1 / np.maximum(propensities, 1e-300)
+
+
+def _by_action(log: Log, values: np.ndarray) -> bool:
+    """Whether all the rows of an action have the same value."""
+    each = np.zeros(len(log.by_arm.names))
+    each[log.actions] = values
+    return bool((each[log.actions] == values).all())
+
+
+def _misfit_error(log: Log, rows: np.ndarray, which: str) -> ValueError:
+    ratio = weights(log)[rows].sum() / len(log.actions)
+    rare = ", or the logger could seldom or never make that choice in some rows" * bool(ratio < 1)
+    return ValueError(
+        f"Over the rows {which}, 1 / propensity adds up to {ratio:.3g} times the log's "
+        f"{len(log.actions):,} rows, and should about equal them. The propensities are wrong, or "
+        f"rows were removed{rare}. Give each row the probability of its own action, and keep only "
+        "the periods and contexts in which every action could be chosen."
+    )
+
+
+def misfit(
+    actions: np.ndarray, weights: np.ndarray, below: bool = True, only: int | None = None
+) -> int | None:
+    """An action whose weights add up to far more than the rows, or far `below`, beyond chance.
+
+    Let X be a row's weight if it has the action, and else 0. True propensities give X a mean of 1
+    whatever came before, so the product of 1 + stake (X − 1) has a mean of 1 too, and by Markov's
+    inequality it passes c at most once in c logs. A z-test would be misled by rare, heavy weights.
+    A negative stake also takes it that no weight could have been above the heaviest in the log.
+    """
+    rows, counts = len(actions), np.bincount(actions, minlength=2)
+    far = np.abs(np.bincount(actions, weights, 2) / rows - 1) > FAR
+    if only is not None:
+        far &= np.arange(len(far)) == only
+    if not far.any():
+        return None
+    limit = np.log(2 * len(STAKES) * len(counts) / FALSE_ALARMS)
+    for stake in *STAKES, *-STAKES[below & (1 / weights.max() > STAKES)]:
+        won = np.bincount(actions, np.log1p(stake * (weights - 1)), 2)
+        wealth = np.where(far, won + (rows - counts) * np.log1p(-stake), 0)
+        if wealth.max() > limit:
+            return int(wealth.argmax())
+    return None
+
+
+def _check_fixed_shares(log: Log, remedy: str) -> None:
+    tests = 1 + len(log.candidates) + (0 if log.features is None else log.features.shape[1])
+    if independence(log.actions, _periods(log, STRETCHES)) < FALSE_ALARMS / tests:
+        raise ValueError(f"The actions' shares shift through the log. {remedy} {SHUFFLE}")
+    named = ((f"the context's {name!r}", groups) for name, groups in _contexts(log))
+    unused = ((f"the column {name!r}", _quartiles(v)) for name, v in log.candidates.items())
+    for what, groups in itertools.chain(named, unused):
+        if independence(log.actions, groups) < FALSE_ALARMS / tests:
+            raise ValueError(f"The actions' shares depend on {what}. {remedy}")
+
+
+def _periods(log: Log, parts: int) -> np.ndarray:
+    """The part of the log that each row lies in, as far as the rows' order can be that of time.
+
+    A log that is sorted by reward is one part. If the actions take turns in blocks, as after
+    sorting by action or by day and action, a round of turns is never split.
+    """
+    actions, places, steps = log.actions, np.arange(len(log.actions)), np.diff(log.rewards)
+    if (steps >= 0).all() or (steps <= 0).all():
+        return 0 * places
+    new_block = np.diff(actions, prepend=-1) != 0
+    starts = np.maximum.accumulate(places * (new_block & (actions == actions[0])))
+    blocks = (starts * len(log.by_arm.names) + actions)[new_block]
+    in_turns = len(np.unique(blocks)) == len(blocks)
+    return (starts if in_turns else places) * parts // len(places)
+
+
+def _contexts(log: Log) -> Iterator[tuple[str, np.ndarray]]:
+    if log.features is not None and log.encoding is not None:
+        yield from zip(log.encoding.features[:-1], map(_quartiles, log.features.T), strict=False)
+
+
+def _quartiles(values: np.ndarray) -> np.ndarray:
+    edges = np.quantile(values, [0.25, 0.5, 0.75])
+    # Both sides, so that a value that most rows share is a group of its own.
+    return np.searchsorted(edges, values) + np.searchsorted(edges, values, "right")
+
+
+def independence(actions: np.ndarray, groups: np.ndarray) -> float:
+    """The p-value of a χ² test that the actions have the same shares in all groups.
+
+    It takes the smaller of Pearson's statistic and the likelihood ratio's. Where actions are rare,
+    the first has too long a tail, and the second too high a mean.
+    """
+    n_arms = actions.max() + 1
+    counts = np.bincount(groups * n_arms + actions, minlength=(groups.max() + 1) * n_arms)
+    counts = counts.reshape(-1, n_arms)[np.bincount(groups) > 0][:, np.bincount(actions) > 0]
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(actions)
+    pearson = np.sum((counts - expected) ** 2 / expected)
+    ratio = 2 * np.sum(counts * np.log(np.maximum(counts, 1) / expected))
+    freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
+    return float(chdtrc(freedom, max(min(pearson, ratio), 0))) if freedom else 1.0
+
+
+def check_steady(log: Log, name: str) -> None:
+    """Refuse a learner if the best action changes through the log, which shuffling would hide."""
+    periods, mix = _periods(log, PERIODS[-1]), np.zeros(len(log.actions), int)
+    # Where the visitors change through the log, compare only those of one kind.
+    for _, groups in _contexts(log):
+        if independence(groups, periods // 8) < 0.001:
+            mix = np.unique(mix * 7 + groups, return_inverse=True)[1]
+    if mix.max() >= MAX_GROUPS:
+        return
+    count = 1 if log.features is None else log.features.shape[1]
+    by_feature = ((f" for some values of {n!r}", groups) for n, groups in _contexts(log))
+    for feature, groups in itertools.chain([("", 0 * mix)], by_feature):
+        if _best_changes(log, periods, mix * 7 + groups, FALSE_ALARMS / count):
+            raise ValueError(
+                f"The best action changes through the log{feature}, and the learner {name} is "
+                "replayed on shuffled rows, which would hide that drift. Replay each period "
+                f"separately, or only fixed policies. {SHUFFLE}"
+            )
+
+
+def _best_changes(log: Log, periods: np.ndarray, groups: np.ndarray, alpha: float) -> bool:
+    """Whether, in some group of rows, every action is clearly beaten in one period or another.
+
+    Rewards that rise and fall together leave the best action unbeaten.
+    """
+    groups = (np.cumsum(np.bincount(groups) > 0) - 1)[groups]  # numbered without gaps
+    shape = groups.max() + 1, PERIODS[-1], len(log.by_arm.names)
+    cells = np.ravel_multi_index((groups, periods, log.actions), shape)
+    w, r = log.propensities.min() / log.propensities, log.rewards - log.rewards.mean()
+    terms = w, w * r, w * r * r, w * w, w * w * r, w * w * r * r
+    sums = np.array([np.bincount(cells, term, np.prod(shape)) for term in terms])
+    limit = -ndtri(alpha / (shape[0] * sum(PERIODS) * shape[2]))
+    beaten = np.zeros((shape[0], shape[2]), bool)
+    for parts in PERIODS:
+        w, wr, wrr, ww, wwr, wwrr = sums.reshape(6, shape[0], parts, -1, shape[2]).sum(axis=3)
+        with np.errstate(divide="ignore", invalid="ignore"):  # an empty cell beats no other
+            mean, square = (x.sum(2, keepdims=True) / w.sum(2, keepdims=True) for x in (wr, wrr))
+            # Deviations from the period's mean, and at least the usual ones, so that a few rows
+            # with equal rewards do not seem certain.
+            own = wwrr - 2 * mean * wwr + mean**2 * ww
+            floor = np.maximum(square - mean**2, 1e-9 * square) * ww
+            means, errors = wr / w, np.sqrt(np.maximum(own, floor)) / w
+            leader = np.nan_to_num(means - 3 * errors, nan=-np.inf).argmax(2)[..., None]
+            top, top_error = (np.take_along_axis(x, leader, 2) for x in (means, errors))
+            beaten |= (top - means > limit * np.hypot(top_error, errors)).any(axis=1)
+    return bool(beaten.all(axis=1).any())
