@@ -20,11 +20,11 @@ SHUFFLE = "If the rows were only sorted, shuffle them."
 def check_propensities(log: Log) -> None:
     """Refuse a log whose propensities, given or assumed, contradict its actions."""
     for name, values in log.candidates.items():
-        values = np.where((values > 0) & (values <= 1), values, log.propensities)
-        if not _by_action(log, values) and misfit(log.actions, _weights(values)) is None:
+        if _holds_propensities(log, values):
             raise ValueError(
-                f"The column {name!r} holds what look like the logged actions' probabilities. "
-                f"Pass propensity={name!r}, or remove the column if it is something else."
+                f"The column {name!r} fits the probabilities with which actions were chosen. "
+                f"Pass propensity={name!r} if it holds the probability of each row's own action, "
+                "or remove the column if it is something else."
             )
     if log.smallest_propensity is None:
         remedy = "Propensities are needed: pass propensity=, the column of each logged action's "
@@ -34,6 +34,20 @@ def check_propensities(log: Log) -> None:
         raise _misfit_error(log, log.actions == arm, f"of action {log.by_arm.names[arm]!r}")
     if _by_action(log, log.propensities):
         _check_fixed_shares(log, "Yet no action's propensity ever changes. Give each row its own.")
+
+
+def _holds_propensities(log: Log, values: np.ndarray) -> bool:
+    """Whether an unused column is a varying probability of each row's action, or of one action."""
+    values = np.where((values > 0) & (values <= 1), values, log.propensities)
+    if _by_action(log, values):
+        return False
+    fits = np.abs(np.bincount(log.actions, _weights(values)) / len(values) - 1) < FAR
+    if fits.any() and independence(log.actions, _quartiles(values)) < FALSE_ALARMS:
+        return True
+    # True weights average K for K actions. Capping them lowers that, and lets a z-test apply.
+    capped = np.minimum(_weights(values) / len(fits), 25)
+    too_heavy = capped.mean() > 1 + FAR + 3 * capped.std() / np.sqrt(len(capped))
+    return not too_heavy and misfit(log.actions, _weights(values)) is None
 
 
 def check_support(log: Log, name: str, matched: np.ndarray | None = None) -> None:
@@ -106,14 +120,12 @@ def misfit(
 
 
 def _check_fixed_shares(log: Log, remedy: str) -> None:
-    tests = 1 + len(log.candidates) + (0 if log.features is None else log.features.shape[1])
+    tests = 1 if log.features is None else log.features.shape[1]
     if independence(log.actions, _periods(log, STRETCHES)) < FALSE_ALARMS / tests:
         raise ValueError(f"The actions' shares shift through the log. {remedy} {SHUFFLE}")
-    named = ((f"the context's {name!r}", groups) for name, groups in _contexts(log))
-    unused = ((f"the column {name!r}", _quartiles(v)) for name, v in log.candidates.items())
-    for what, groups in itertools.chain(named, unused):
+    for name, groups in _contexts(log):
         if independence(log.actions, groups) < FALSE_ALARMS / tests:
-            raise ValueError(f"The actions' shares depend on {what}. {remedy}")
+            raise ValueError(f"The actions' shares depend on the context's {name!r}. {remedy}")
 
 
 def _periods(log: Log, parts: int) -> np.ndarray:

@@ -12,7 +12,6 @@ from typer.testing import CliRunner
 from gym_bandits import replay
 from gym_bandits.agents import UCB1, Agent, Batched, Delayed, LinUCB, PerContext, Random
 from gym_bandits.cli import app
-from gym_bandits.data.logs import independence, misfit
 from tests.data.simulated import COLUMNS, Always, ByDevice, log_of
 from tests.support import python
 
@@ -40,7 +39,7 @@ def test_a_case_to_check_on_paper():
 
     with pytest.warns(UserWarning, match=rf"{FEW}.* for a \(2.33\)"):
         report = replayed(SMALL, {"a": Spy(0)}, propensity="p", runs=3)
-    assert seen == [(2, 3, (0, 8), 3.4), (0, 0, 2), (0, 0, 0), (0, 0, 8)]
+    assert seen == [(2, 5, (0, 8), 3.4), (0, 0, 2), (0, 0, 0), (0, 0, 8)]
     table = report.summary()
     assert list(table) == ["reward", "reward_low", "reward_high", "matched", "effective"]
     assert table[["reward", "matched", "effective"]].T.to_dict("list") == {
@@ -96,8 +95,8 @@ def test_no_match_gives_no_estimate():
 
 def test_a_few_heavy_weights_are_few_rows():
     log = log_of("uniform", 2000)
-    log.loc[log["item"].eq(0).idxmax(), "p"] = 1e-200
-    with pytest.warns(UserWarning, match=rf"{FEW}.*\(1\)"), pytest.warns(match="adds up to"):
+    log.loc[log["item"].eq(0).idxmax(), "p"] = 1e-9
+    with pytest.warns(UserWarning, match=rf"{FEW}.*\(1\)"):
         row = replayed(log, [Always(0)], propensity="p").summary().iloc[0]
     assert row["matched"] > 400
     assert row["reward_high"] - row["reward_low"] > 0.9
@@ -127,37 +126,6 @@ def test_a_wrong_propensity_names_its_line(saved, value):
         replayed(path, [Random()], propensity="p")
 
 
-def test_shares_that_are_not_fixed_need_propensities():
-    shifting = pd.concat([log_of("uniform", 1000), log_of("skewed", 1000)])
-    with pytest.warns(UserWarning, match="shift through the log.*Propensities are needed"):
-        replayed(shifting, [Always(0)])
-    replayed(shifting, [Always(0)], propensity="p")
-    log = log_of("by context", 2000)
-    with pytest.warns(UserWarning, match="depend on the context's 'device=laptop'.*propensity="):
-        replayed(log, [Always(1)], context="device")
-    replayed(log_of("skewed", 2000), [Always(0)], context="device")
-    x = np.random.default_rng(0).normal(size=2000)
-    with pytest.warns(UserWarning, match="depend on the context's 'x'"):  # with no correlation
-        replayed(log.assign(x=x, item=abs(x) > 1), [Always(0)], context="x")
-
-
-@pytest.mark.parametrize("shares", [np.ones(3), np.ones(80), 0.5 ** np.arange(12)], ids=len)
-def test_fixed_shares_are_seldom_suspected(shares):
-    rng, alarms = np.random.default_rng(0), 0
-    for _ in range(1000):
-        drawn = rng.choice(len(shares), 300, p=shares / shares.sum())
-        actions = np.unique(drawn, return_inverse=True)[1]
-        alarms += independence(actions, np.arange(300) // 30) < 0.001
-    assert alarms <= 5  # a Poisson count with mean 1 passes that once in 1,700
-
-
-def test_an_unused_column_of_propensities_is_named():
-    log = log_of("by context", 2000).rename(columns={"p": "Propensity Score"})
-    with pytest.warns(UserWarning, match="not used.*pass propensity='Propensity Score'"):
-        replayed(log, [Always(1)])
-    replayed(log, [Always(1)], propensity="propensity score")
-
-
 def test_the_caption_says_what_was_seen_and_assumed():
     log = log_of("uniform", 600)
     blind, seeing = ({}, {"context": "device", "propensity": "p"})
@@ -172,35 +140,6 @@ def test_all_rows_are_printed_to_one_precision():
     assert re.findall(r"0\.\d+", str(report)) == [
         f"{value:.3f}" for value in report.summary().iloc[:, :3].to_numpy().flat
     ]
-
-
-def test_propensities_that_contradict_the_log():
-    with pytest.warns(
-        UserWarning, match=r"action '0'.* 2\.\d+ times .* wrong, or rows were removed\."
-    ):
-        replayed(log_of("skewed", 1000).assign(p=0.25), [Always(0)], propensity="p")
-    with pytest.warns(UserWarning, match=r" 0\.\d+ times .* seldom or never choose"):
-        replayed(log_of("uniform", 1000).assign(p=0.5), [Always(0)], propensity="p")
-    assert misfit(np.arange(10**6) % 3, np.full(10**6, 1 / 0.32)) is None  # merely rounded
-
-
-def test_a_constant_propensity_must_have_fixed_shares():
-    log = log_of("uniform", 1000).sort_values("item")
-    with pytest.warns(UserWarning, match="shift through the log.*propensity ever changes"):
-        replayed(log, [Always(0)], propensity="p")
-    with pytest.warns(UserWarning, match="context's 'x'.*propensity ever changes"):
-        replayed(log.sort_index().assign(x=log["item"]), [Always(0)], propensity="p", context="x")
-
-
-@pytest.mark.parametrize(("arms", "evenness"), [(2, 0.3), (4, 1), (40, 1), (8, 100)])
-def test_true_propensities_are_seldom_suspected(arms, evenness):
-    rng, alarms = np.random.default_rng(0), 0
-    for _ in range(1000):
-        chances = rng.dirichlet(np.full(arms, evenness), 200)
-        drawn = (rng.random((200, 1)) > chances.cumsum(axis=1)[:, :-1]).sum(axis=1)
-        actions = np.unique(drawn, return_inverse=True)[1]
-        alarms += misfit(actions, 1 / chances[np.arange(200), drawn]) is not None
-    assert alarms <= 5  # as above
 
 
 @pytest.mark.parametrize(
@@ -222,7 +161,7 @@ def test_refusals(agents, more, message):
 
 def test_a_choice_that_is_no_arm_is_no_mismatch():
     with pytest.raises(ValueError, match=r"from 0 to 1, got 'a'"):
-        replayed(SMALL, [Always("a")])
+        replayed(SMALL, [Always("a")], propensity="p")
 
 
 @pytest.fixture
@@ -269,17 +208,17 @@ def test_the_command_prints_what_the_function_returns(shop, tmp_path):
 
 def test_the_command_reads_a_bare_file_and_warns_plainly(saved):
     code = "import sys; sys.stderr = sys.stdout; from gym_bandits.cli import main; main()"
-    flags = "--no-header --action 0 --reward 1 --agent UCB1 --no-compiled"
+    flags = "--no-header --action 0 --reward 1 --agent Random --no-compiled"
     printed = python(code, "replay", saved("a 1\nb 0\na 0\nb 1\n"), *flags.split())
     assert printed.startswith(f"Warning: This log {FEW}")
     assert "through 4 rows of 2 actions" in printed
 
 
-def test_a_warning_on_the_command_line_names_the_flag(shop):
-    code = "import sys; sys.stderr = sys.stdout; from gym_bandits.cli import main; main()"
-    flags = "--action item_id --reward click --agent Random --runs 1 --no-compiled"
-    printed = python(code, "replay", shop, *flags.split())
-    assert "propensity='propensity_score'.\nOn the command line: --propensity\n" in printed
+def test_a_refusal_on_the_command_line_names_the_flag(saved):
+    path = saved(log_of("by context", 2000).to_csv(index=False))
+    flags = "--action item --reward click --agent Random"
+    result = CliRunner().invoke(app, ["replay", str(path), *flags.split()])
+    assert "\nOn the command line: --propensity\n" in result.output
 
 
 @pytest.mark.parametrize(

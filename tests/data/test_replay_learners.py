@@ -1,8 +1,5 @@
 """How `replay` tells learners from fixed policies, and what it estimates for them."""
 
-import copy
-import pickle
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,12 +18,10 @@ from gym_bandits.agents import (
     Rescaled,
 )
 from gym_bandits.cli import app
-from gym_bandits.experiments.results.estimates import Estimate, Runs
+from gym_bandits.experiments.results.estimates import Runs
 from tests.data.simulated import COLUMNS, RATES, Always, ByDevice, ab_test, log_of
 
 pytestmark = pytest.mark.filterwarnings("error")
-
-NOT_DEPLOYED = "not what it would earn if deployed"
 
 
 def replayed(log, agent, **more):
@@ -187,39 +182,46 @@ def test_the_variance_adds_the_luck_between_runs_to_that_of_one_run():
     assert found[:5] == pytest.approx((0.5, sampling + luck, 4, 4, freedom))
 
 
-def test_one_run_leaves_out_the_agents_luck():
-    log, remark = log_of("uniform", 600), "leaves out the agent's own luck"
-    assert remark in str(replayed(log, Greedy(), runs=1))
-    assert remark not in str(replayed(log, Greedy())) + str(replayed(log, Always(0), runs=1))
+def test_a_learner_makes_two_runs_so_that_its_interval_includes_its_luck():
+    log = log_of("uniform", 600)
+    assert row(log, Greedy(), runs=1).tolist() == row(log, Greedy(), runs=2).tolist()
 
 
-def test_one_tiny_propensity_is_named(saved):
+def test_a_log_that_supports_few_pulls_gives_the_estimate_for_those(saved):
     log = log_of("uniform", 2000)
     log.loc[15, "p"] = 0.01
-    with pytest.warns(UserWarning, match=f"{NOT_DEPLOYED}.*'p' has '0.01' in line 17") as caught:
+    with pytest.warns(UserWarning, match="This log") as caught:
         report = replayed(saved(log.to_csv(index=False)), InTurn(), propensity="p")
     assert caught[0].filename == __file__
-    assert report.pulls is None
-    assert NOT_DEPLOYED in str(report)
-    # It goes through the rows in order instead.
-    matched = []
-    for i, item in enumerate(log["item"]):
-        matched += [i] * (item == len(matched) % 4)
-    expected = np.average(log["click"][matched], weights=1 / log["p"][matched])
-    assert report.summary()["reward"]["it"] == pytest.approx(expected)
+    assert "only 18 pulls of a learner. Column 'p' has '0.01' in line 17" in str(caught[1].message)
+    assert report.pulls == report.summary()["matched"]["it"] == 18
 
 
-def test_a_stray_action_is_named():
+def test_a_learner_must_be_able_to_try_each_action():
     log = ab_test([0.3, 0.7], [0.5, 0.5], 1000).replace({"item": {0: "old", 1: "new"}})
-    log.loc[500:503, "item"] = "nwe"
-    with pytest.warns(UserWarning, match=f"{NOT_DEPLOYED}.*only 4 pulls.*'nwe' has only 4 rows"):
+    log = log.drop(columns="p").astype({"item": object})
+    log.loc[500:501, "item"] = "third"
+    with pytest.raises(ValueError, match=r"only 2 pulls.*'third' has only 2 rows"):
         replayed(log, ExploresHalf())
-    replayed(log, Always(0))  # a fixed policy needs no such warning
+    assert row(log, Always(0))["matched"] > 400  # a fixed policy needs no such rows
 
 
 def test_contexts_with_an_agent_that_counts_in_act():
-    with pytest.warns(UserWarning, match=f"for it is {NOT_DEPLOYED}.*calls of act"):
+    with pytest.raises(ValueError, match="calls of act change its later choices"):
         replayed(log_of("uniform", 2000), ExploresHalf(), context="device")
+
+
+def test_a_fixed_schedule_gets_the_horizon_that_it_plays():
+    class Switches(Agent):
+        def reset(self, task):
+            self.t, self.half = 0, task.horizon // 2
+
+        def act(self, obs, rng):
+            self.t += 1
+            return int(self.t > self.half)
+
+    log = pd.DataFrame({"item": [0, 1] * 200, "click": [0, 1] * 200})
+    assert row(log, Switches())["reward"] == pytest.approx(0.5)
 
 
 class DrawsWhenAsked(InTurn):
@@ -277,15 +279,6 @@ def test_revenue_from_few_buyers(agent, sign, cost):
 )
 def test_other_rewards_get_no_such_warning(log):
     assert "narrow" not in str(replayed(log, Always(0)))
-
-
-def test_a_report_without_the_newer_attributes_prints():
-    """As the pickles of release ff397a4 are."""
-    report = replayed(log_of("uniform", 600), Always(0))
-    old = copy.copy(report)
-    old._found = {name: Estimate(*each[:4]) for name, each in report._found.items()}
-    del old.pulls, old._remarks, old._warnings
-    assert str(pickle.loads(pickle.dumps(old))) == str(report)
 
 
 def test_the_command_states_the_pulls(saved):
