@@ -25,29 +25,30 @@ class CodeDependencies:
         digest: Changes whenever any of that code, or a global that it reads, changes.
         functions: The functions that were found, apart from libraries'.
         values: The globals that can change in place, each with its name.
+        trusted: Whether all of that code is trusted.
     """
 
-    def __init__(self, root: object, overloads: Mapping[CodeType, FunctionType]) -> None:
+    def __init__(self, root: object, trust: "Trust") -> None:
         self.functions: list[FunctionType] = []
         self.values: list[tuple[str, Any]] = []
         self.modules: set[str] = set()
         self.names: set[str] = set()  # of the attributes and globals that the code mentions
         self.replaced = False  # whether a method is some other callable object, such as a mock
-        self._root, self._overloads, self._hash = root, overloads, hashlib.sha256()
+        self._root, self._overloads, self._hash = root, trust.overloads, hashlib.sha256()
         self._seen: dict[int, Any] = {}
         self._namespaces: dict[int, Any] = {}
         self._members: dict[Any, Any] = {}  # of libraries, whose whole spaces are large
         self._add("", root)
         self.digest = self._hash.hexdigest()[:32]
-        self._watched = [
-            *self._namespaces.values(),
-            *(v for _, v in self.values if type(v) is list),
-        ]
+        self.trusted = not self.replaced and all(map(trust.is_trusted, [root, *self.functions]))
+        lists = [value for _, value in self.values if type(value) is list]
+        # Copies of a user's namespaces would keep all their replaced globals alive.
+        self._watched = [*self._namespaces.values(), *lists] if self.trusted else []
         self._before = [each.copy() for each in self._watched], self._parts()
         self._holds_no_array = not any(isinstance(value, np.ndarray) for _, value in self.values)
 
     def is_current(self) -> bool:
-        """Whether nothing has been reassigned since. This is much quicker than a new search."""
+        """Whether trusted code is still as it was. This is much quicker than a new search."""
         try:
             return self._holds_no_array and (self._watched, self._parts()) == self._before
         except ValueError:  # an array took another value's place
@@ -176,15 +177,11 @@ class Trust:
         if known is not None and known.is_current():
             return known
         self._covered.pop(root, None)
-        found = CodeDependencies(root, self.overloads)
-        if (
-            self.is_trusted(root)
-            and not found.replaced
-            and all(map(self.is_trusted, found.functions))
-        ):
+        found = CodeDependencies(root, self)
+        if found.trusted:
             self._covered[root] = found
         return found
 
     def covers(self, root: object) -> bool:
         """Whether a class or function, and all the code that it can reach, is trusted."""
-        return self.is_trusted(root) and self.dependencies(root) is self._covered.get(root)
+        return self.is_trusted(root) and self.dependencies(root).trusted

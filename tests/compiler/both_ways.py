@@ -30,6 +30,13 @@ def halves(n, unit=0.5):
     for i in range(n):
         yield i * unit
 
+def odd_halves(n):
+    for i in [i for i in range(n) if i % 2]:
+        yield i / 2
+
+def inverse(x):
+    return 1 / x
+
 def forever(x):
     return 0 if x < 0 else forever(x + 1) + 1
 

@@ -50,11 +50,19 @@ if not mode.startswith(("s", "h")):
     raise ValueError(f"no {mode} at {t}")
 assert t >= 0, "never"
 return (mode == "soft") + len(mode + "!")""",
-    "a caught index": """
-try:
-    return self.a[t]
-except Exception:
-    return -1.0""",
+    "filtered comprehensions": """
+i, kept = 9, [x / 2 for x in self.a if x > t - 4]
+pairs = [math.sqrt(i + j) for i in range(t) if i % 2 for j in range(i) if j != 1]
+nested = [len([j for j in range(i) if j % 2]) if i > 2 else -1 for i in range(t) if i != 4]
+def above(low):
+    return [x for x in self.floats if x > low]
+return (i + digest(kept) / 3 + digest(pairs) + digest(nested) + len(above(t / 3)) + sum(list(odd_halves(t)))
+    + len({i: 0.5 for i in range(t) if i > 2}) + np.percentile(self.a, 30))""",
+    "narrow types": """
+small, low = self.n.astype(np.int16) ** 2, np.full((2, 2), -np.inf)
+return digest([np.isnan(low.T**0.5).sum(),
+    np.isnan(low.astype(np.float32) ** 0.5).sum(), np.isnan(pow(low, 0.5)).sum(), low[0, 0] ** 0.5 > 0,
+    (-math.inf) ** 0.5 > 0, float(np.exp(small)[2]), float(np.hypot(small, 3)[3]), np.hypot(small, 0.5)[3]])""",
     "shapes": """
 grid = self.a[:3, None] * self.a[np.newaxis, 3:]
 small = np.zeros(3, dtype=np.int32)
@@ -160,6 +168,10 @@ RAISES = {
     "unset attribute": "if t > 5:\n    self.late = 1\nreturn self.late if t > 2 else 0",
     "None in arithmetic": "self.maybe = t if t < 3 else None\nreturn self.maybe + 1",
     "an unused item": "unused = self.floats[t]\nreturn sum(v for v in self.a)",
+    "after a filter": "return max([x for x in self.a if x > t])",
+    "inside a filter": "return len([i for i in range(t) if self.floats[i] > 0])",
+    "after any": "seen = any(x > t for x in self.a)\nreturn self.floats.pop() + seen",
+    "after a filter in a generator": "return sum(list(odd_halves(t))) + self.floats.pop()",
     "modulo zero": "return 7 % (3 - t)",
     "divmod by zero": "return divmod(7, 3 - t)[0]",
     "negative shift": "return 1 << (3 - t)",
@@ -196,6 +208,12 @@ REFUSED = {
     "a fraction as a range": "return len(range(t / 2))",
     "the order of a set": "for x in {8, 1, t}:\n    return x\nreturn 0",
     "a caught division": "try:\n    return 1 / t\nexcept Exception:\n    return 0.0",
+    "a helper's caught division": "try:\n    return inverse(t)\nexcept Exception:\n    return 0.0",
+    "a caught index": "try:\n    return (self.a * 2)[t]\nexcept:\n    return 0.0",
+    "a caught overflow": "try:\n    return t**30\nexcept Exception:\n    return 0.0",
+    "finally": "try:\n    return self.a[t]\nfinally:\n    self.rate = 1.0",
+    "float16 from int8": "return np.sqrt(self.n.astype(np.int8))[0]",
+    "float16 from a mask": "return np.exp(self.a > 0)[0]",
     "errors switched on": "with np.errstate(all='raise'):\n    return 1",
     "a new dict": "self.table = {'a': self.a}\nreturn 0",
     "a range for None": "self.maybe = range(t)\nreturn 0",

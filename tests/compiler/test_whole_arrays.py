@@ -29,6 +29,14 @@ stack = table[:, None] * table
 return (x.sum(), np.sum(x * x), (table * x).sum(-1), table.sum(axis=0), table.sum(), x[::-2].sum(),
     (stack * x).sum(-1), stack.sum(1), (x[:1] * x).sum(), (x > 0).sum(), (table > 0).sum(1),
     np.count_nonzero(x > 1), table.mean() if t else 0.0)""",
+    "sums of columns": """
+return (x[:, None].sum(axis=0), (x[:, None] * 3).sum(0), table[:, :, None].sum(1),
+    x[:, None, None].sum(0), np.outer(x, self.a[:t % 3]).sum(0), table[:, :1].sum(0))""",
+    "roots": """
+odd, half = np.where(x > 0, -np.inf, x * 0), 0.5 + t % 2 * 1.5
+changed = odd.copy()
+changed **= 0.5
+return odd**0.5, 1 / odd**0.5, odd**half, changed, np.abs(x) ** 0.5""",
     "extremes": """
 odd = np.where(x > 1, np.nan, x)
 return (x.max(), (x * 2).min(), odd.max(), odd.min(), table.max(), np.arange(t).min(),

@@ -1,7 +1,9 @@
 """Vector envs of a user's problem, in Python and compiled."""
 
+import copy
 import math
 import pickle
+from collections import deque
 
 import gymnasium as gym
 import numpy as np
@@ -86,6 +88,60 @@ def test_all_of_a_compiled_problem_is_read_back():
     np.testing.assert_equal(vars(ours), vars(theirs))
     assert ours.alias is ours.appeal
     assert ours.table is theirs.table
+
+
+ITEMS = {
+    "bools": [True, False, False, True],
+    "bytes": [np.int8(-3), np.int8(0), np.int8(7)],
+    "shorts": [np.uint16(3), np.uint16(60_000)],
+    "integers": [np.int32(-3), np.int32(7)],
+    "singles": [np.float32(0.1), np.float32(7)],
+    "large": [np.uint64(2**63 + 1), np.uint64(2)],
+    "complex": [np.complex64(1j), np.complex64(2)],
+    "words": ["a", "", "猫é"],
+    "flag_pairs": [(True, False), (False, False), (False, True)],
+    "mixed": [(True, np.int16(5), False), (False, np.int16(-1), True)],
+    "maybe_flags": [True, None, False],
+    "maybe_floats": [None, 0.5],
+    "rows": [[True, False], [False], [False, True, True]],
+    "masks": [np.array([True, False]), np.array([False])],
+    "window": deque([False, True, True], maxlen=5),
+}  # fmt: skip
+
+
+class Collector(Tiring):
+    shared = [1.5, 2.5]  # noqa: RUF012
+
+    def __init__(self):
+        super().__init__()
+        vars(self).update(copy.deepcopy(ITEMS))
+
+    def advance(self, action, reward, rng):
+        self.rows[1].append(action > 2)
+        rotate(self.bools), rotate(self.bytes), rotate(self.shorts), rotate(self.integers)
+        rotate(self.singles), rotate(self.large), rotate(self.complex), rotate(self.words)
+        rotate(self.flag_pairs), rotate(self.mixed), rotate(self.maybe_flags)
+        rotate(self.maybe_floats), rotate(self.rows), rotate(self.masks)
+        self.window.append(action > 2)
+
+
+def rotate(items):
+    items.append(items.pop(0))
+
+
+@pytest.mark.parity
+def test_lists_of_every_item_type_are_read_back():
+    native, sync = (
+        vector(problem=Collector(), compiled=True),
+        vector(mode="sync", problem=Collector()),
+    )
+    assert_same(native.reset(seed=0), sync.reset(seed=0))
+    for steps in 0, 1, 4:  # compiled code builds a list only when it first uses it
+        play_alike(native, sync, steps)
+        for envs in native, copy.deepcopy(native):
+            ours, theirs = envs.get_attr("problem")[1], sync.get_attr("problem")[1]
+            for name in *ITEMS, "shared":
+                assert repr(getattr(ours, name)) == repr(getattr(theirs, name))
 
 
 class Failing(Weather):

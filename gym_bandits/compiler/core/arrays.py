@@ -51,6 +51,8 @@ def _binary(name: str, a: Operand, b: Operand) -> Operand | None:
         a, b = as_array(a), as_array(b)
     if a.isa(Deque) or b.isa(Deque) or (a.isa(types.List) and b.is_array()):
         return None
+    if short == "pow" and a.is_array() and b.isa(types.Float):  # see loops.POWER_BY_NUMBER
+        return None
     if short in CHECKED and all(
         each.isa(INTEGRAL) or each.is_array(of=INTEGRAL) for each in (a, b)
     ):
@@ -301,6 +303,7 @@ SAME_IN_NUMBA = {
     2: "add arctan2 divide equal fmax fmin greater greater_equal hypot less less_equal logical_and "
     "logical_or logical_xor maximum minimum multiply not_equal",
 }
+SMALL_INTEGERS = types.boolean, types.int8, types.uint8, types.int16, types.uint16
 # Methods that are the function of the same name.
 METHODS = "all any argmax argmin clip cumprod cumsum dot max mean min nonzero prod std sum var"
 
@@ -308,8 +311,14 @@ METHODS = "all any argmax argmin clip cumprod cumsum dot max mean min nonzero pr
 def by_numba(count: int, name: str, /, *args: Operand) -> Operand | None:
     """The rule for the functions in SAME_IN_NUMBA."""
     plain = [as_array(each) for each in args]
-    fits = len(args) == count and all(each.isa(NUMBER) or each.is_array() for each in plain)
-    return Call(getattr(np, name.removeprefix("numpy.")), *plain) if fits else None
+    if len(args) != count or not all(each.isa(NUMBER) or each.is_array() for each in plain):
+        return None
+    found = Call(getattr(np, name.removeprefix("numpy.")), *plain)
+    result, *given = (getattr(each.kind, "dtype", each.kind) for each in (found, *plain))
+    # Of small integers NumPy makes float16 or float32, where numba makes wider floats.
+    small = any(types.unliteral(kind) in SMALL_INTEGERS for kind in given)
+    is_float = [isinstance(kind, types.Float) for kind in (result, *given)]
+    return None if small and is_float[0] and not any(is_float[1:]) else found
 
 
 for _count, _names in SAME_IN_NUMBA.items():

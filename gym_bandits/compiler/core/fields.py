@@ -122,7 +122,8 @@ def read(kind: NumbaType, address: int) -> Any:
         return read(kind.type, address) if there else None
     raw = ctypes.string_at(address, size_of(kind))
     if isinstance(kind, NUMBER):
-        return np.frombuffer(raw, as_dtype(kind), 1).item()
+        number = np.frombuffer(raw, as_dtype(kind), 1)[0]
+        return number.item() if kind in (types.boolean, types.int64, types.float64) else number
     _, _, size, _, data, *rest = struct.unpack(f"{len(raw) // WORD}q", raw)
     shape, strides, dtype = rest[: kind.ndim], rest[kind.ndim :], as_dtype(kind.dtype)
     if not size:

@@ -122,6 +122,8 @@ def _node(function: Any, *parts: Tree) -> Node | None:
         return None
     if common == types.boolean and (dtype != common or function in (operator.sub, operator.neg)):
         return None
+    if function is operator.pow and not _ndim(parts[1]):
+        function = loops.POWER_BY_NUMBER
     return Node(function, (max(common, dtype, key=ITEMS.index),) * len(parts), dtype, parts)
 
 

@@ -85,6 +85,7 @@ MEMBERS = {
     types.float64[::1]: "meminfo parent nitems itemsize data shape strides",
     types.string: "data length kind is_ascii hash meminfo parent",
     types.List(types.int64): "meminfo parent",
+    types.ListPayload(types.List(types.int64)): "size allocated dirty data",
 }
 
 

@@ -1,5 +1,6 @@
 """Compile a function whose first argument is an object."""
 
+import copy
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -29,7 +30,7 @@ def kernel(function: Any, native: NativeObject, *examples: Any) -> Callable[...,
             if key not in _KERNELS:
                 _KERNELS[key] = _outcome(function, native, arguments, key)
     if isinstance(_KERNELS[key], TooNarrow):
-        raise _KERNELS[key].with_traceback(None)
+        raise copy.copy(_KERNELS[key])  # its traceback would keep the caller's variables alive
     return functools.partial(_run, _KERNELS[key].entry_point)
 
 
@@ -51,7 +52,7 @@ def _outcome(function: Any, native: NativeObject, arguments: Any, key: str) -> A
         jitted.compile(arguments)
     except TooNarrow as refusal:
         cache.store(key, refusal)
-        return refusal
+        return copy.copy(refusal)
     result = jitted.overloads[arguments]
     if not result.library.has_dynamic_globals:  # addresses in this process
         cache.store(key, result._reduce())

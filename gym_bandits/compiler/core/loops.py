@@ -23,6 +23,7 @@ from gym_bandits.compiler.core.numba_types import NumbaType
 
 INDEX = cgutils.intp_t
 LANES, BLOCK = 8, 128  # NumPy sums blocks of up to 128 floats, each in 8 running sums
+POWER_BY_NUMBER = "array ** number"  # for 0.5 NumPy takes the root, which differs at -inf and -0.0
 
 
 class Leaf(NamedTuple):
@@ -149,7 +150,17 @@ class _Writer:
         self.broadcast()
         if action == "new":
             return self.new()
-        return self.float_sum() if self.is_pairwise() else self.reduce()
+        lowest, highest = RANGES[self.dtype]
+        out = self.totals({"max": lowest, "min": highest, "all": True}.get(action, 0))
+        if action != "sum" or self.dtype != types.float64:
+            self.reduce(out)
+        elif self.plan.axis in (None, self.plan.ndim - 1):
+            self.float_sum(out)
+        else:  # NumPy sums a single column as it does a row, and several columns item by item
+            later = self.shape[self.plan.axis + 1 :]
+            for several in self.both_forms(self.builder.not_(self.all(map(self.is_one, later)))):
+                (self.reduce if several else self.general_float_sum)(out)
+        return out.value
 
     # Shapes.
 
@@ -209,6 +220,12 @@ class _Writer:
         """The result of a function of numbers, and its type."""
         if function is np.where:
             return self.builder.select(*args), kinds[1]
+        if function == POWER_BY_NUMBER:
+            is_root = self.builder.fcmp_ordered("==", args[1], args[1].type(0.5))
+            root, kind = self.apply(np.sqrt, kinds[:1], args[:1])
+            return self.builder.select(
+                is_root, root, self.apply(operator.pow, kinds, args)[0]
+            ), kind
         call = CONTEXT.resolve_function_type(function, kinds, {})
         parts = zip(args, kinds, call.args, strict=True)
         args = [self.context.cast(self.builder, *part) for part in parts]
@@ -285,13 +302,11 @@ class _Writer:
     def kept(self, axes: list[Value]) -> list[Value]:
         return [each for axis, each in enumerate(axes) if axis != self.plan.axis]
 
-    def reduce(self) -> Value:
+    def reduce(self, out: "_Array | _Total") -> None:
         builder, action = self.builder, self.plan.action
         if action in ("max", "min"):
             has_items = self.all(cgutils.is_not_null(builder, size) for size in self.shape)
             self.require(has_items, f"An empty array has no {action}.")
-        lowest, highest = RANGES[self.dtype]
-        out = self.totals({"max": lowest, "min": highest, "all": True}.get(action, 0))
         # A loop that finds the largest float is not vectorised, so np.where would branch in it, and
         # a random mask would make the processor guess wrong. Such items get a loop of their own.
         in_two_loops = self.dtype == types.float64 and _has_where(self.plan.tree)
@@ -302,7 +317,6 @@ class _Writer:
                 out.store(place, self.combined(out.load(place), item))
             if spare:
                 spare.release()
-        return out.value
 
     def combined(self, old: Value, item: Value) -> Value:
         builder, action = self.builder, self.plan.action
@@ -312,32 +326,31 @@ class _Writer:
             return builder.select(builder.fcmp_unordered("uno", item, item), item, best)
         return self.apply(REDUCTIONS[action], (self.dtype, self.dtype), [old, item])[0]
 
-    def is_pairwise(self) -> bool:
-        along_rows = self.plan.axis in (None, self.plan.ndim - 1)
-        return self.plan.action == "sum" and self.dtype == types.float64 and along_rows
-
-    def float_sum(self) -> Value:
-        builder, out, length = self.builder, self.totals(0.0), self.shape[-1]
-        rows = self.shape[:-1]
-        is_quick = builder.and_(self.are_full, builder.icmp_signed("<=", length, INDEX(BLOCK)))
-        if self.plan.axis is None and rows:  # NumPy sums all the items as one row
-            rows, length, is_quick = (
-                [],
-                functools.reduce(builder.mul, self.shape),
-                cgutils.false_bit,
-            )
-        for quick in self.both_forms(is_quick):
+    def float_sum(self, out: "_Array | _Total") -> None:
+        """Sum each row, or all the items, in NumPy's order."""
+        builder, length = self.builder, self.shape[-1]
+        if self.plan.axis is None and self.plan.ndim > 1:
+            self.general_float_sum(out)
+            return
+        is_short = builder.icmp_signed("<=", length, INDEX(BLOCK))
+        for quick in self.both_forms(builder.and_(self.are_full, is_short)):
             if quick:
                 with cgutils.loop_nest(builder, self.shape[:-1], INDEX) as row:
                     total = _block_sum(builder, length, lambda i: self.item([*row, i], True))
                     out.store(list(row), total)
-                continue
-            spare = self.fill(self.empty(self.shape), quick)
-            with cgutils.loop_nest(builder, rows, INDEX) as row:
-                start = spare.pointer([*row, *[INDEX(0)] * (self.plan.ndim - len(row))])
-                out.store(list(row), builder.call(_pairwise_sum(builder.module), [start, length]))
-            spare.release()
-        return out.value
+            else:
+                self.general_float_sum(out)
+
+    def general_float_sum(self, out: "_Array | _Total") -> None:
+        """Sum the items from the plan's axis on as one row."""
+        builder, axis = self.builder, self.plan.axis or 0
+        spare = self.fill(self.empty(self.shape), quick=False)
+        length = functools.reduce(builder.mul, self.shape[axis:])
+        with cgutils.loop_nest(builder, self.shape[:axis], INDEX) as row:
+            at = [*row, *[INDEX(0)] * (self.plan.ndim - axis)]
+            total = builder.call(_pairwise_sum(builder.module), [spare.pointer(at), length])
+            out.store(self.kept(at), total)
+        spare.release()
 
 
 REDUCTIONS = {"max": np.maximum, "min": np.minimum, "sum": operator.add}

@@ -15,7 +15,7 @@ from gym_bandits.compiler.code_dependencies import CodeDependencies, Trust
 from gym_bandits.compiler.core.fields import CLASSES
 from gym_bandits.compiler.core.numba_types import is_number
 from gym_bandits.compiler.core.pipeline import Pipeline, jit
-from gym_bandits.compiler.core.rewriting import rewritten
+from gym_bandits.compiler.core.rewriting import rewritten, without_handlers
 from gym_bandits.compiler.refusals import Refusal, explain
 from gym_bandits.introspection import (
     Reference,
@@ -89,7 +89,7 @@ class ClassInfo:
         return found
 
 
-_known = functools.lru_cache(256)(ClassInfo)
+_our_class = functools.lru_cache(256)(ClassInfo)  # a user's would keep their data alive
 
 
 class Program:
@@ -116,7 +116,10 @@ class Program:
 
     def known(self, cls: type) -> ClassInfo:
         if cls not in self.classes:
-            found = _known(cls, self.trust.dependencies(cls), self.trust)
+            dependencies = self.trust.dependencies(cls)
+            found = (_our_class if dependencies.trusted else ClassInfo)(
+                cls, dependencies, self.trust
+            )
             self._share(
                 [*found.constants.values(), *(value for _, value in found.dependencies.values)]
             )
@@ -172,7 +175,8 @@ class Program:
             plain = rewritten(function, cls)
             cells = tuple(CellType(None) for _ in plain.__closure__ or ())
             scope = {"__name__": __name__}  # numba imports this when it loads the copy from disk
-            copy = FunctionType(plain.__code__, scope, None, function.__defaults__, cells)
+            code = without_handlers(plain.__code__)
+            copy = FunctionType(code, scope, None, function.__defaults__, cells)
             # Machine code from other processes is linked in by name, so names must tell code apart.
             copy.__kwdefaults__, copy.__qualname__ = function.__kwdefaults__, key
             # The copy is stored before it is bound, since it may call itself.

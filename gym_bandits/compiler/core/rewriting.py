@@ -3,8 +3,10 @@
 import __future__
 
 import ast
+import dis
 import inspect
 import linecache
+import sys
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -12,19 +14,9 @@ from gym_bandits.compiler.refusals import Refusal
 from gym_bandits.introspection import codes, enclosed
 
 # Calls that use up a generator expression at once, so that a list serves as well.
-EAGER_CALLS = (
-    "sum",
-    "max",
-    "min",
-    "list",
-    "sorted",
-    "set",
-    "fsum",
-    "prod",
-    "mean",
-    "fmean",
-    "extend",
-)
+EAGER_CALLS = "sum max min list sorted set fsum prod mean fmean extend".split()  # noqa: SIM905
+HANDLING = "PUSH_EXC_INFO", "SETUP_FINALLY", "SETUP_WITH"  # the last two are Python 3.10's
+EMPTY_HANDLER = b"\x80\0\0\0"  # covers no instruction. numba expects a generator to have one.
 
 
 def needs_source(code: CodeType) -> bool:
@@ -34,6 +26,23 @@ def needs_source(code: CodeType) -> bool:
     keyed = any(isinstance(c, tuple) and "key" in c for each in inner for c in each.co_consts)
     generators = any(each.co_flags & inspect.CO_GENERATOR for each in inner[1:])
     return keyed or generators or "__class__" in code.co_freevars or "errstate" in names
+
+
+def without_handlers(code: CodeType) -> CodeType:
+    """Refuse `try`, and remove the exception handlers that Python adds by itself.
+
+    Compiled code cannot catch an error properly: it would leak whatever the failed operation held,
+    and it does not raise just where Python does, as for `1 / 0`. From Python 3.12 on, each
+    comprehension has a handler that only restores a variable. numba takes some of those for a `try`
+    that never ends, and then ignores all later errors.
+    """
+    for step in dis.get_instructions(code):
+        if step.opname in HANDLING:
+            line = next(line for _, end, line in code.co_lines() if line and end > step.offset)
+            raise Refusal("replace `try` or `with` by an `if`", code.co_filename, line)
+    inner = (without_handlers(c) if isinstance(c, CodeType) else c for c in code.co_consts)
+    table: Any = {"co_exceptiontable": EMPTY_HANDLER} if sys.version_info >= (3, 12) else {}
+    return code.replace(co_consts=tuple(inner), **table)
 
 
 def rewritten(function: FunctionType, cls: type) -> FunctionType:

@@ -175,11 +175,6 @@ class UserTyping(RuleTyping):
 class UserOperationReplacer(OperationReplacer):
     """Also handles deques, tests of a value's class, overflow and recursion."""
 
-    def run(self, typing: RuleTyping) -> bool:
-        values = [value for each in self.definitions.values() for value in each if not op_of(value)]
-        self.has_try = any(getattr(value, "name", "") == "mark_try_block" for value in values)
-        return super().run(typing)
-
     def expression(self, value: ir.Expr, kind: NumbaType) -> None:
         statement, op = self.statement, op_of(value)
         if op == "unary" and value.fn is operator.invert:
@@ -227,26 +222,13 @@ class UserOperationReplacer(OperationReplacer):
         if name in identity.CLASS_TESTS:
             return identity.class_test(self, name, *args)
         found = super().implement(name, args, named)
-        if found is None:
-            return None
-        if self.has_try and (
-            name == "operator.truediv" or name.startswith("math.") or _calls_back(found)
-        ):
-            raise self.refusal("try cannot catch an error here: test for it with if")
-        if isinstance(found, fusion.Loop):
+        if found is None or isinstance(found, fusion.Loop):
             return found
         return overflow_checked(found, self.has_numpy_scalar(args))
 
     def has_numpy_scalar(self, args: list[Operand]) -> bool:
         numbers = (each for each in args if each.isa(NUMBER) and each.variable is not None)
         return any(identity.is_numpy_scalar(self, each.variable) for each in numbers)
-
-
-def _calls_back(operand: Operand) -> bool:
-    if not isinstance(operand, Call):
-        return False
-    own = getattr(operand.function, "__name__", "") == "python_call"
-    return own or any(map(_calls_back, operand.args))
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)

@@ -15,8 +15,8 @@ from gym_bandits.compiler.core.internals import cpu_target
 from gym_bandits.compiler.core.layout import NativeObject
 from gym_bandits.compiler.core.numba_types import Deque, Instance, NumbaType
 
-# numba's reference has its data after three words. There a list has three more before its items.
-DATA = ITEMS = 3 * WORD
+DATA = 3 * WORD  # where numba's reference points to its data
+LIST_HEAD = types.intp, types.intp, types.boolean  # what comes before the items there
 
 
 def release_all(root: object, memory: np.ndarray, owned: np.ndarray) -> None:
@@ -41,7 +41,11 @@ def read_whole(native: NativeObject, original: object) -> Any:
             missing = there is not None and not fields.read(types.boolean, base + start + there)
             at = base + start + places[name]
             if not (missing or name.startswith("has ") or _is_as_given(each, name, field, at)):
-                vars(each)[name] = reader.value(field, at, packed=False)
+                value = reader.value(field, at, packed=False)
+                was_list = (
+                    isinstance(field, types.UniTuple) and type(getattr(each, name, 0)) is list
+                )
+                vars(each)[name] = list(value) if was_list else value  # a list that runs share
     return twin
 
 
@@ -91,7 +95,10 @@ class _Reader:
         unmade = 0 if packed else _words(at + fields.LIST_ITEMS, 1)[0]
         head = unmade or _words(reference + DATA, 1)[0]
         if head not in self.seen:
-            first, size = head + (WORD if unmade else ITEMS), _offsets([kind.dtype], not unmade)[1]
+            *_, start, end = _offsets(
+                [*(LIST_HEAD[:1] if unmade else LIST_HEAD), kind.dtype], not unmade
+            )
+            first, size = head + start, end - start
             places = range(first, first + size * _words(head, 1)[0], size)
             items = [self.value(kind.dtype, place, not unmade) for place in places]
             is_deque = isinstance(kind, Deque)
