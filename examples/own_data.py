@@ -4,7 +4,7 @@ The table is the Wine data (M. Forina et al., PARVUS, Genoa; UCI Machine Learnin
 comes with scikit-learn: 178 wines, 13 chemical measurements and 3 cultivars. An agent sees one
 wine's measurements, names a cultivar, and learns only whether it was right.
 
-For a file of your own, pass data="table.csv" and the name of its column of classes.
+For a file of your own, pass its path (CSV, .xlsx or .parquet) and its column of classes.
 This script needs `pip install scikit-learn`.
 """
 

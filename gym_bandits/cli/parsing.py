@@ -44,7 +44,7 @@ def with_flags(message: str, command: Any) -> str:
         if option := options.get(name):
             flag = (value == "False" and option.secondary_opts) or option.opts
             flags.append(flag[0] + (" once for each" if option.multiple else ""))
-        elif sets and name in (*AS_TEXT, "header"):
+        elif sets and name in (*AS_TEXT, "header", "missing", "minimize"):
             flags.append(f"--set {name}={value or '...'}")
     return message + (f"\nOn the command line: {', '.join(dict.fromkeys(flags))}" if flags else "")
 

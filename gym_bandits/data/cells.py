@@ -16,11 +16,8 @@ from pandas.tseries.api import guess_datetime_format
 from gym_bandits.introspection import warn
 
 MISSING = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"]
+FEW = 20  # so many distinct values are believable as classes in a table of any length
 AS_CATEGORIES = "pass a DataFrame in which it has dtype 'category'"
-
-
-class NotANumber(ValueError):
-    """A cell among numbers that is none, and may have been meant as a blank."""
 
 
 def _number(decimal: str, thousands: str) -> str:
@@ -130,7 +127,7 @@ class Cells:
         if exact and not any(fit.any() for fit in fits.values()):
             raise ValueError(f"{self.quote(~fits['.'])}, which is not a number. Nor is any other.")
         if not readings:
-            raise NotANumber(
+            raise ValueError(
                 f"{self.quote(~max(fits.values(), key=sum))}, which is not a number like the "
                 "others. Correct it, or leave the cell empty if the value is missing."
                 + ("" if exact else f" If the column holds categories, {AS_CATEGORIES}.")
@@ -196,6 +193,11 @@ def describe_cell(column: pd.Series, row: int, value: Any) -> str:
     place = f"{column.index.name or 'row'} {column.index[row]}"
     shown = "no value" if value is None else listed([value])
     return f"Column {column.name!r} has {shown} in {place}"
+
+
+def is_declared(column: pd.Series | None) -> bool:
+    """Whether a column has the dtype `category`, by which users vouch for its values."""
+    return column is not None and isinstance(column.dtype, pd.CategoricalDtype)
 
 
 def declared_categories(column: pd.Series) -> tuple[np.ndarray, list[str]]:
@@ -318,6 +320,9 @@ def _of_text(cells: Cells, decimal: str | None, exact: bool) -> Quantities | Non
     if texts.empty:
         return None
     truths = TRUTHS | {"yes": 1.0, "no": 0.0, "1": 1.0, "0": 0.0} if exact else TRUTHS
+    if exact:  # a row of totals counts the rows that say yes
+        total = np.nansum(cells.spread(lower.map(truths)))
+        truths = truths | {f"{total:.0f}": total}
     if (known := lower.isin(truths)).all():
         return Quantities(cells.spread(lower.map(truths)))
     if exact and lower.isin(["yes", "no", *TRUTHS]).mean() >= 0.5:
@@ -331,7 +336,7 @@ def _of_text(cells: Cells, decimal: str | None, exact: bool) -> Quantities | Non
     if unit:
         without = ~texts.str.contains(unit, regex=False)
         if without.any():
-            raise NotANumber(
+            raise ValueError(
                 f"{cells.quote(without)}, and other values in {unit}. "
                 "Give all the same unit, and leave a cell empty if its value is missing."
             )

@@ -7,20 +7,11 @@ import numpy as np
 import pandas as pd
 
 from gym_bandits.data.cells import listed
-from gym_bandits.data.columns import (
-    PROPENSITY,
-    ColumnErrors,
-    named_like,
-    with_clean_names,
-    without_saved_index,
-)
+from gym_bandits.data.columns import ColumnErrors, usable_columns, with_clean_names
 from gym_bandits.data.dataset import Dataset, Encoding, check_shape
 from gym_bandits.data.encoding import encode_features, encode_labels, features_like, labels_like
+from gym_bandits.data.misreadings import check_not_log
 from gym_bandits.data.reading import FORMS, check_in_memory, open_table, warn_of_dropped_rows
-from gym_bandits.introspection import warn
-
-ACTION_NAME = r"(action|arm|item|variant)([ _.-]?id)?"
-REWARD_NAME = r"click(s|ed)?|rewards?|converted|conversions?"
 
 
 def load(
@@ -36,7 +27,7 @@ def load(
     """
     frame, y, decimal = _labelled(data, label, header, like)
     if not like:
-        _warn_of_log(frame, y.name)
+        check_not_log(list(frame.columns), str(y.name))
     errors, labelled = ColumnErrors(), y.notna().to_numpy()
     with errors.of(y.name):
         if like:
@@ -44,23 +35,13 @@ def load(
         else:
             labels, classes = encode_labels(y, decimal)
         labelled = warn_of_dropped_rows(labels >= 0, f"label in {y.name!r}")
-    frame = without_saved_index(frame if labelled.all() else frame.iloc[labelled])
+    frame = usable_columns(frame if labelled.all() else frame.iloc[labelled])
     if like and (encoding := like.encoding):
         features = features_like(frame, decimal, encoding, errors)
     else:
         features, encoding = encode_features(frame, decimal, errors)
     labels = labels[labelled].astype(np.int64)
     return Dataset(features, labels, encoding.features, tuple(classes), encoding)
-
-
-def _warn_of_log(features: pd.DataFrame, label: str) -> None:
-    signs = f"{PROPENSITY}|{REWARD_NAME}" if named_like(ACTION_NAME, [label]) else PROPENSITY
-    if found := named_like(signs, features.columns):
-        warn(
-            f"With its column {found[0]!r}, this table looks like a log of actions. Contextual-v0 "
-            f"pays for guessing {label!r}, whatever an action earned. For a log, use replay. "
-            "If it is no log, rename that column."
-        )
 
 
 def _labelled(

@@ -1,6 +1,7 @@
 """Encode a table's columns as classes, arms or features, afresh or as another table's were."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,11 +13,13 @@ from gym_bandits.data.cells import (
     AS_CATEGORIES,
     DATES,
     DURATIONS,
+    FEW,
     NUMBER,
     Cells,
     Quantities,
     declared_categories,
     exact_quantities,
+    is_declared,
     is_missing,
     is_number,
     listed,
@@ -27,8 +30,8 @@ from gym_bandits.data.columns import ColumnErrors, is_named_as_id, matching_colu
 from gym_bandits.data.dataset import MAX_CLASSES, MAX_TABLE_ARMS, Encoding, Levels, Scale
 from gym_bandits.introspection import warn
 
-FEW = 20  # so many distinct values are believable as classes in a table of any length
-ROWS_PER_CLASS = 5  # and so are more whole numbers, if on average each has this many rows
+ROWS_PER_CLASS = 5  # more than FEW whole numbers are classes if they average this many rows
+RARE = 5  # a typo has at most so many rows, and a column has at most so many typos
 NO_ARM = r"(user|visitor|customer|session|order) ?(id)?|(.* )?(date|time|datetime|timestamp)"
 
 
@@ -66,7 +69,7 @@ def encode_labels(column: pd.Series, decimal: str | None) -> tuple[np.ndarray, l
             f"{label} has {len(names):,} classes, and the limit is {MAX_CLASSES:,}. "
             "Merge rare classes, or bin a regression target with pandas.qcut."
         )
-    _warn_of_lone(label, codes, names)
+    _check_spelling(column, codes, names, arms=True)
     return codes, names
 
 
@@ -93,34 +96,62 @@ def encode_arms(
             "as an ID or a measurement does. Choose the column of what each visitor got, or bin "
             f"it with pandas.qcut. If these are arms, {AS_CATEGORIES}."
         )
-    if len(names) > MAX_CLASSES and re.fullmatch(NO_ARM, name_words(str(column.name))):
-        warn(
+    named_wrongly = len(names) > MAX_CLASSES and re.fullmatch(NO_ARM, name_words(column.name))
+    if named_wrongly and not is_declared(column):
+        raise ValueError(
             f"{what} gives {len(names):,} arms, but is named like a visitor's ID or a time. "
-            "Choose the column of what each visitor got, or rename this one if it holds arms."
+            f"Choose the column of what each visitor got. If these are arms, {AS_CATEGORIES}."
         )
-    if len(names) == rows and not totals:
-        warn(
-            f"{what} has one row for each arm, so its reward never varies. If the rows are "
-            "totals, give KArmed-v0 their numbers of trials as trials_column=."
+    if len(names) == rows and not totals and not is_declared(column):
+        raise ValueError(
+            f"{what} has one row for each arm, so an arm's reward would never vary. If the rows "
+            "are totals, give KArmed-v0 their numbers of trials as trials_column=. If each is one "
+            f"pull, {AS_CATEGORIES}."
         )
-    _warn_of_lone(what, codes, names)
+    _check_spelling(column, codes, names, arms=True)
     return codes, names
 
 
 def _too_many(column: pd.Series, classes: int, rows: int, rows_per_class: float) -> bool:
-    declared = isinstance(column.dtype, pd.CategoricalDtype)
-    return not declared and classes > FEW and rows < rows_per_class * classes
+    return not is_declared(column) and classes > FEW and rows < rows_per_class * classes
 
 
-def _warn_of_lone(what: str, codes: np.ndarray, names: list[str]) -> None:
+def _check_spelling(column: pd.Series, codes: np.ndarray, names: list[str], arms: bool) -> None:
+    """Refuse a rare value that is one slip from another. Many rare values are a long tail.
+
+    A stray feature does little harm, so only among `arms` may the slip be in a letter.
+    """
     counts = np.bincount(codes[codes >= 0])
-    lone = [names[i] for i in np.flatnonzero(counts == 1)]
-    # Many lone values are a long tail, as ratings have.
-    if 0 < len(lone) <= FEW and counts.mean() >= ROWS_PER_CLASS:
-        warn(
-            f"{what} has only one row of {listed(lone, 5)}, which still gets an arm. "
-            "If that is a typo, a unit or a note, correct it or remove its row."
-        )
+    rare = np.flatnonzero((counts == 1) | ((counts <= RARE) & (counts * FEW <= counts.max())))
+    if is_declared(column) or len(rare) > min(RARE, len(names) - 1):
+        return
+    for i in rare:
+        for j in np.flatnonzero((counts[i] == 1) | (counts[i] * FEW <= counts)):
+            if i != j and _one_slip_apart(names[i], names[j], letters=arms):
+                raise ValueError(
+                    f"Column {column.name!r} has both {names[i]!r} and {names[j]!r}, in "
+                    f"{counts[i]:,} and {counts[j]:,} rows. If one is a typo, correct it. "
+                    f"If both are meant, {AS_CATEGORIES}."
+                )
+    if arms and len(rare) == 1 == counts.min() and np.median(counts) >= FEW * len(names) / 2:
+        warn(f"Column {column.name!r} has only one row of {names[rare[0]]!r}, which gets an arm.")
+
+
+def _one_slip_apart(one: str, other: str, letters: bool = True) -> bool:
+    """Whether names differ in accents, punctuation or one keystroke, but not as a series does.
+
+    >>> [_one_slip_apart(*p) for p in (("new", "nwe"), ("é", "e."), ("Ad B", "Ad C"), ("v1", "v2"))]
+    [True, True, False, False]
+    """
+    plain = [re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", n)) for n in (one, other)]
+    marks = [re.findall(r"[-+]?\d+|[+#]|[-−]$|(?<![A-Z])[A-Z]$|[ _-][a-z]$", n) for n in plain]
+    a, b = (re.sub(r"[\W_]", "", name.casefold()) for name in plain)
+    if marks[0] != marks[1] and (a != b or re.search(r"[\d+#]", one + other)):
+        return False
+    at = next((i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), len(min(a, b)))
+    x, y = a[at:], b[at:]
+    slip = x[1:] in (y, y[1:]) or x == y[1:] or x == y[:2][::-1] + y[2:]
+    return a == b != "" or (letters and slip and max(len(a), len(b)) >= 3)
 
 
 def _classes(column: pd.Series, decimal: str | None) -> tuple[np.ndarray, list[str], bool | None]:
@@ -129,7 +160,7 @@ def _classes(column: pd.Series, decimal: str | None) -> tuple[np.ndarray, list[s
     Among words, NA is a class like any other. Among numbers it is a missing one. Where reading
     them as numbers would merge values such as 1.1 and 1.10, all are text.
     """
-    if isinstance(column.dtype, pd.CategoricalDtype):
+    if is_declared(column):
         return *declared_categories(column), None
     cells = Cells.of(column)
     texts = cells.texts[~is_missing(cells.texts)]
@@ -194,10 +225,10 @@ def feature_matrix(blocks: list[Block]) -> np.ndarray:
 
 
 def _encode(column: pd.Series, decimal: str | None) -> Block | None:
-    if isinstance(column.dtype, pd.CategoricalDtype):
+    if is_declared(column):
         return _one_hot(column.name, *declared_categories(column))
     if read := read_quantities(column, decimal):
-        _warn_of_codes(column, read.decimal)
+        _check_not_codes(column, read.decimal)
         return _standardised(column, read.with_compact_dates())
     cells = Cells.of(column)
     codes, levels = cells.categories(~is_missing(cells.texts))
@@ -208,17 +239,19 @@ def _encode(column: pd.Series, decimal: str | None) -> Block | None:
             f"different values in {rows:,} rows ({listed(levels, 3)}). Remove it. "
             f"To give each value a feature anyway, {AS_CATEGORIES}."
         )
+    if levels:
+        _check_spelling(column, codes, levels, arms=False)
     return _one_hot(column.name, codes, levels)
 
 
-def _warn_of_codes(column: pd.Series, decimal: str | None) -> None:
+def _check_not_codes(column: pd.Series, decimal: str | None) -> None:
     """A few recurring values, among them both 1.1 and 1.10, are likely no measurements."""
     if column.dtype.kind != "O" or len(counts := column.value_counts()) > FEW:
         return
     if merged := lookalikes(map(str, counts.index[counts > 1]), decimal or "."):
-        warn(
-            f"Column {column.name!r} is read as numbers, so {merged[0]!r} equals {merged[1]!r}. "
-            f"If it holds versions or codes, {AS_CATEGORIES}."
+        raise ValueError(
+            f"Column {column.name!r} has both {merged[0]!r} and {merged[1]!r}, which are equal as "
+            f"numbers. If they are, write them alike. If it holds versions, {AS_CATEGORIES}."
         )
 
 
@@ -227,10 +260,10 @@ def _standardised(column: pd.Series, read: Quantities) -> Block | None:
     known = read.values[~np.isnan(read.values)]
     if known.size == 0 or known.min() == known.max():
         return None
-    if is_named_as_id(column.name, known) and column.is_unique:
-        warn(
-            f"Column {column.name!r} looks like an ID, but is used as a number. Remove it if it is "
-            "one: in a table that is sorted by class, it gives the class away."
+    if is_named_as_id(column.name, known) and column.is_unique and (known % 1 == 0).all():
+        raise ValueError(
+            f"Column {column.name!r} looks like an ID, which gives the class away in a table that "
+            "is sorted by class. Remove it. If it is a measurement, rename it."
         )
     peak = np.abs(known).max()
     known /= peak  # so that squares neither overflow nor vanish

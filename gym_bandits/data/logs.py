@@ -12,7 +12,6 @@ from gym_bandits.data.columns import (
     ColumnErrors,
     named_like,
     wanted_columns,
-    warn_of_totals,
 )
 from gym_bandits.data.dataset import Encoding, Rewards
 from gym_bandits.data.encoding import encode_features
@@ -47,17 +46,21 @@ class Log(NamedTuple):
 
 
 def load_log(
-    log: object, action: Any, reward: Any, propensity: Any, context: Any, header: bool | None
+    log: object,
+    action: Any,
+    reward: Any,
+    propensity: Any,
+    context: Any,
+    header: bool | None,
+    missing: Any = None,
+    minimize: bool | None = None,
 ) -> Log:
     contexts = wanted_columns("context", context)
     wanted = [("action", action), ("reward", reward), *contexts]
     wanted += [] if propensity is None else [("propensity", propensity)]
-    frame, places, decimal = open_table(log, wanted, header, f"The log must be {FORMS}")
-    arm, earned = frame.iloc[:, places[0]], frame.iloc[:, places[1]]
-    whole, actions, rewards, by_arm = read_visits(arm, earned, decimal, "reward")
-    other_columns = frame.columns.delete(places)
+    frame, places, decimal = table = open_table(log, wanted, header, f"The log must be {FORMS}")
     remedy = "give the log a row for each trial, with a reward of 1 or 0"
-    warn_of_totals(other_columns, by_arm.noise is None, remedy)
+    whole, actions, rewards, by_arm = read_visits(table, missing, minimize, remedy)
     candidates = {}
     for at, name in enumerate(frame.columns if propensity is None else ()):
         if at not in places and named_like(f"p|{PROPENSITY}", [name]):

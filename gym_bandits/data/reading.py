@@ -1,6 +1,8 @@
-"""Open a user's table: take a DataFrame, or find the table in a CSV or TSV file and parse it."""
+"""Open a user's table: take a DataFrame, or find the table in a file and parse it."""
 
+import contextlib
 import csv
+import io
 import os
 import re
 import reprlib
@@ -12,9 +14,11 @@ from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 import pandas as pd
+from pandas.io.common import get_handle
 
 from gym_bandits.data import dataset
 from gym_bandits.data.cells import (
+    FEW,
     MISSING,
     NO_NUMBER,
     Cells,
@@ -25,14 +29,20 @@ from gym_bandits.data.cells import (
     lookalikes,
     name_key,
 )
-from gym_bandits.data.columns import NO_HEADER, Wanted, find_columns, with_clean_names
+from gym_bandits.data.columns import (
+    NO_HEADER,
+    Wanted,
+    find_columns,
+    matching_columns,
+    with_clean_names,
+)
 from gym_bandits.introspection import warn
 
-FORMS = "the path of a CSV or TSV file, or a pandas DataFrame"
+FORMS = "the path of a CSV, TSV, .xlsx or .parquet file, or a pandas DataFrame"
 SEPARATORS = "\t;|,"  # the first wins a tie, since commas also occur within numbers and names
 HEAD = 200  # the lines that show a file's layout
 SAMPLE = 50_000  # the cells of those lines that show its decimal mark
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+WORKBOOKS, OTHER_WORKBOOKS = (".xlsx", ".xlsm"), (".xls", ".xlsb", ".ods", ".numbers")
 SAVE = "Save it as 'CSV UTF-8', or read it with pandas and pass the DataFrame."
 MIXED = r' If any run of tabs or spaces is one separator, use pandas.read_csv(path, sep=r"\s+").'
 AS_TEXT = ("label", "arm_column", "action")  # in such a column, NA may be a name
@@ -50,7 +60,7 @@ def open_table(data: object, wanted: Wanted, header: bool | None, expected: str)
     Args:
         data: What the user gave.
         wanted: The columns to find, each with the argument that named it.
-        header: Whether a file has a header. None assumes so, but warns if it is all numbers.
+        header: Whether a file has a header. None assumes so, unless it is all numbers.
         expected: How the error begins if `data` is neither a path nor a DataFrame.
     """
     if isinstance(data, str | os.PathLike):
@@ -58,67 +68,97 @@ def open_table(data: object, wanted: Wanted, header: bool | None, expected: str)
     if not isinstance(data, pd.DataFrame):
         raise ValueError(f"{expected}, got the {type(data).__name__} {reprlib.repr(data)}.")
     check_in_memory(data, header)
-    places = find_columns(list(data.columns), wanted)
-    return Table(with_clean_names(data), places, None)
+    # A named index is a column if it is asked for. Otherwise it is how users set an ID aside.
+    for level in filter(None, data.index.names):
+        asked = any(name_key(level) == name_key(name) for _, name in wanted)
+        if asked and not matching_columns(list(data.columns), level):
+            data = data.assign(**{str(level): data.index.get_level_values(level)})
+    return Table(with_clean_names(data), find_columns(list(data.columns), wanted), None)
 
 
 def check_in_memory(frame: pd.DataFrame, header: bool | None) -> None:
     if header not in (None, True):
-        raise ValueError(f"header={header!r} is only for a file. Leave it out.")
+        raise ValueError(f"header={header!r} is only for text or a workbook. Leave it out.")
     if len(frame) == 0:
         raise ValueError("The table has no rows. Give it one row for each example.")
     dataset.check_shape(*frame.shape)
 
 
-def warn_of_dropped_rows(present: np.ndarray, what: str, advice: str = "") -> np.ndarray:
-    """Warn of the rows that will be dropped."""
+def warn_of_dropped_rows(present: np.ndarray, what: str) -> np.ndarray:
     if not present.all():
-        dropped = f"{np.count_nonzero(~present):,} of {len(present):,} rows"
-        warn(f"Dropped {dropped}, which have no {what}. {advice}".strip())
+        warn(f"Dropped {np.sum(~present):,} of {len(present):,} rows, which have no {what}.")
     return present
 
 
 def read_file(file: str | os.PathLike[str], wanted: Wanted, header: bool | None) -> Table:
-    """Read a CSV or TSV file into a table that is indexed by line number."""
+    """Read a file as its suffix says. Text and workbooks are indexed by line number."""
     if header is not None and not isinstance(header, bool | np.bool_):
         raise ValueError(f"header must be True, False or None, got {header!r}.")
     path = Path(os.path.expanduser(file))
     if "://" in str(file):
         raise ValueError(f"A table must be a local file, got the URL {file!r}. Download it first.")
     if not os.path.isfile(path):
-        raise FileNotFoundError(
-            f"There is no file at {path.absolute()}. Give the path of a CSV or TSV file."
-        )
-    if path.suffix.lower() in WORKBOOKS:
-        raise ValueError(f"{path} is a spreadsheet workbook, not a CSV or TSV file. {SAVE}")
-    if path.stat().st_size > dataset.MAX_BYTES:
-        raise ValueError(
-            f"{path} has {path.stat().st_size:,} bytes, and the limit is {dataset.MAX_BYTES:,}. "
-            "Use a sample of the rows."
-        )
+        raise FileNotFoundError(f"There is no file at {path.absolute()}.")
+    if path.suffix.lower() in OTHER_WORKBOOKS:
+        raise ValueError(f"{path} is a kind of workbook that is not read. Save it as .xlsx.")
     try:
-        with path.open(encoding="utf-8-sig") as text:
-            table = _read(text, wanted, header is None or bool(header))
+        with contextlib.ExitStack() as stack:
+            content = _opened(path, stack)
+            if isinstance(content, pd.DataFrame):
+                return open_table(content, wanted, header, FORMS)
+            table = _read(content, path, wanted, header is None or bool(header))
     except UnicodeDecodeError as error:
         byte = error.object[error.start]
         raise ValueError(f"{path} is not UTF-8 text: it has the byte {byte:#x}. {SAVE}") from error
     except (csv.Error, pd.errors.ParserError) as error:
         raise ValueError(f"{path} is not valid CSV: {error}. Is a quote left open?") from error
+    except ValueError as error:
+        if path.suffix.lower() in WORKBOOKS:
+            raise ValueError(f"{error} Only a workbook's first sheet is read.") from error
+        raise
     if header is None:
-        _doubt_header(table, str(path))
+        _check_header(table, wanted, path)
     return table
 
 
-def _read(text: TextIO, wanted: Wanted, header: bool) -> Table:
+def _opened(path: Path, stack: contextlib.ExitStack) -> TextIO | pd.DataFrame:
+    """A Parquet file's table, or else the text. A sheet becomes text, to follow the same rules."""
+    try:
+        raw = stack.enter_context(get_handle(path, "rb", compression="infer", is_text=False)).handle
+        raw.seek(dataset.MAX_BYTES)  # which counts the bytes after decompression
+        if not raw.read(1):
+            raw.seek(0)
+            if path.suffix.lower() == ".parquet":
+                return pd.read_parquet(raw, engine="pyarrow")
+            if path.suffix.lower() not in WORKBOOKS:
+                return stack.enter_context(io.TextIOWrapper(raw, "utf-8-sig"))
+            rows = pd.read_excel(raw, header=None, dtype=object, na_filter=False, engine="openpyxl")
+            return io.StringIO(rows.map(_as_text).to_csv(header=False, index=False), newline=None)
+    except (ImportError, PermissionError, MemoryError):
+        raise
+    except Exception as error:  # each format's library has its own kinds
+        raise ValueError(f"{path} is damaged, or is not what its suffix says: {error}") from error
+    raise ValueError(
+        f"{path} has too many bytes: the limit is {dataset.MAX_BYTES:,}. Use a sample of the rows."
+    )
+
+
+def _as_text(cell: Any) -> str:
+    """Write the number 1.234 as 1.2340, since the text 1.234 may mean over a thousand."""
+    padded = isinstance(cell, float) and re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", str(cell))
+    return f"{cell}0" if padded else str(cell)
+
+
+def _read(text: TextIO, path: Path, wanted: Wanted, header: bool) -> Table:
     head = list(islice(filter(str.strip, text), HEAD))
     if "\0" in "".join(head):
-        raise ValueError(f"{text.name} is not UTF-8 text: it has the byte 0x0. {SAVE}")
-    label = wanted[0][1] if wanted and header else None
-    separator = _separator(head, label)
+        raise ValueError(f"{path} is not UTF-8 text: it has the byte 0x0. {SAVE}")
+    label, sheet = wanted[0][1] if wanted and header else None, path.suffix.lower() in WORKBOOKS
+    separator = "," if sheet else _separator(head, label)
     numbered = ((i, row) for i, row in enumerate(_records(text, separator)) if _extent(row))
     top = dict(islice(numbered, HEAD))
     if not top:
-        raise ValueError(f"{text.name} is empty. It needs a row for each example.")
+        raise ValueError(f"{path} is empty. It needs a row for each example.")
     names, start = _below_header(top, label, head) if header else _without_header(top)
     dataset.check_shape(1, len(names))
     remedy = NO_HEADER if header else f"They are counted from 0, so the last is {names[-1]}."
@@ -126,19 +166,24 @@ def _read(text: TextIO, wanted: Wanted, header: bool) -> Table:
     mixed = MIXED if "\t" in spacing and re.search("\t\t| ", spacing) else ""
     places = find_columns(names, wanted, remedy + mixed)
     texts = [at for at, (argument, _) in zip(places, wanted, strict=True) if argument in AS_TEXT]
-    lines = _line_numbers(_records(text, separator, start), len(names), text.name, header, mixed)
+    lines = _line_numbers(_records(text, separator, start), len(names), str(path), header, mixed)
     if not lines.any():
-        raise ValueError(f"{text.name} has no rows below its header. Add one for each example.")
+        raise ValueError(f"{path} has no rows below its header. Add one for each example.")
 
     sample = islice((cell.strip() for i in top if i >= start for cell in top[i]), SAMPLE)
-    decimal = decimal_mark(set(sample))
+    # A sheet's numbers have no mark of their own, so its cells of text must each show theirs.
+    decimal = None if sheet else decimal_mark(set(sample))
     # 1.234 may be a thousand in a file that is not comma-separated, so its text must be kept.
-    undecided = decimal is None and separator != ","
+    undecided = decimal is None and (sheet or separator != ",")
     columns = range(len(names))
-    # So must the text of a column with both 1.1 and 1.10, which may be versions.
+    # So must that of versions such as 1.1 and 1.10, though one may come only far down the file.
     first = islice((top[i] for i in top if i >= start), SAMPLE // len(names))
-    cells = enumerate(zip(*first, strict=False))
-    coded = [i for i, column in cells if i in columns and lookalikes(set(column), decimal or ".")]
+    coded = [
+        i
+        for i, cells in zip(columns, map(set, zip(*first, strict=False)), strict=False)
+        if lookalikes(cells, decimal or ".")
+        or (decimal and len(cells) <= FEW and any(decimal in cell for cell in cells))
+    ]
     _records(text, separator, start)
     frame = pd.read_csv(
         text,
@@ -155,27 +200,24 @@ def _read(text: TextIO, wanted: Wanted, header: bool) -> Table:
         low_memory=False,
     )
     frame.columns, frame.index = names, pd.Index(lines, name="line")
-    return Table(
-        with_clean_names(frame if lines.all() else frame.iloc[lines > 0], remedy), places, decimal
-    )
+    frame = frame if lines.all() else frame.iloc[lines > 0]
+    return Table(with_clean_names(frame), places, decimal)
 
 
-def _doubt_header(table: Table, name: str) -> None:
-    """A first row of numbers is likely an example, unless it counts the columns."""
-    names = pd.Series([n for n in table.frame.columns if not n.startswith("Unnamed: ")], dtype=str)
-    names = names[~is_missing(names) & ~names.isin(NO_NUMBER)]
-    counting = ([str(i + first) for i in range(len(names))] for first in (0, 1))
-    if not is_number(names).all() or names.tolist() in counting:
+def _check_header(table: Table, wanted: Wanted, path: Path) -> None:
+    """Refuse a first row of numbers, unless it counts the columns or the user gave its names."""
+    frame = table.frame.loc[:, ~table.frame.columns.str.startswith("Unnamed: ")]
+    names = pd.Series(frame.columns, dtype=str)
+    given = ~is_missing(names) & ~names.isin(NO_NUMBER)
+    positions = set(map(str, range(table.frame.shape[1])))
+    if not is_number(names[given]).all() or any(str(n) not in positions for _, n in wanted):
         return
-    doubt = (
-        f"The first row of {name} is all numbers ({listed(names.tolist(), 5)}), and is read as "
-        f"the columns' names. {NO_HEADER} If these are names, pass header=True."
-    )
-    for at in table.places[:1]:
-        column = table.frame.iloc[:, at]
-        if (Cells.of(column).places([column.name]) == 0).any():
-            raise ValueError(f"{column.name!r} is also a value in its own column. {doubt}")
-    warn(doubt)
+    counts = names.tolist() in ([str(i + first) for i in range(len(names))] for first in (0, 1))
+    if not counts or all((Cells.of(c).places([n]) == 0).any() for n, c in frame.items()):
+        raise ValueError(
+            f"The first row of {path} is all numbers ({listed(names.tolist(), 5)}), so it may be "
+            f"data. {NO_HEADER} If these are the columns' names, pass header=True."
+        )
 
 
 def _separator(head: list[str], label: Any) -> str:

@@ -1,44 +1,35 @@
 """Recorded rewards: a column for each arm, a row for each visitor, or rows of totals."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from gym_bandits.data import misreadings
 from gym_bandits.data.cells import (
     DATES,
     DURATIONS,
-    NotANumber,
+    NUMBER_LIKE,
+    SYMBOL,
     compact_dates,
     describe_cell,
     exact_quantities,
     listed,
 )
-from gym_bandits.data.columns import (
-    ColumnErrors,
-    is_named_as_id,
-    wanted_columns,
-    warn_of_costs,
-    warn_of_totals,
-    warn_of_visitors,
-    without_saved_index,
-)
+from gym_bandits.data.columns import ColumnErrors, is_named_as_id, usable_columns, wanted_columns
 from gym_bandits.data.dataset import MAX_REWARD, Rates, Rewards
 from gym_bandits.data.encoding import encode_arms
-from gym_bandits.data.reading import FORMS, open_table, warn_of_dropped_rows
-from gym_bandits.introspection import warn
+from gym_bandits.data.reading import FORMS, Table, open_table, warn_of_dropped_rows
+from gym_bandits.data.totals import TOTAL, total_rows
 
 TIME = r"(?i)(.*[ _.-])?(date|datetime|timestamp)|time|day|week|month|year"
 LAYOUTS = (
     "Name the columns of rewards, one for each arm, with reward_column=[...]. If each row is a "
     "visitor, pass arm_column= and reward_column=."
 )
-BLANKS = "If a blank or a dash means no reward, fill it with 0."
-TOTALS = (
-    "Each row holds the number of successes (reward_column) out of its trials (trials_column). "
-    "Totals of revenue hide how much visitors vary, so for revenue give a row for each visitor."
-)
+AS_TOTALS = "pass trials_column={name!r} to KArmed-v0, with arm_column= and reward_column="
 
 
 def load_rewards(
@@ -47,6 +38,8 @@ def load_rewards(
     reward_column: Any,
     header: bool | None,
     trials_column: Any = None,
+    missing: Any = None,
+    minimize: bool | None = None,
 ) -> Rewards | Rates:
     """Read a file or a DataFrame, as `KArmed-v0` is given them.
 
@@ -61,104 +54,139 @@ def load_rewards(
             raise ValueError(f"With arm_column, reward_column is one name, got {reward_column!r}.")
         wanted = [("arm_column", arm_column), *(wanted or [("reward_column", None)])]
         wanted += [] if trials_column is None else [("trials_column", trials_column)]
-    frame, places, decimal = open_table(data, wanted, header, expected)
+    table = open_table(data, wanted, header, expected)
+    if trials_column is not None:
+        return _of_totals(table, missing, minimize)
     if by_row:
-        arm, reward, *trials = (frame.iloc[:, at] for at in places)
-        if trials:
-            return _of_totals(arm, reward, trials[0], decimal)
-        table = read_visits(arm, reward, decimal, "reward_column")[-1]
-    else:
-        chosen = reward_column is not None
-        table = _of_columns(frame.iloc[:, places] if chosen else frame, decimal, chosen)
-    if places:
-        remedy = "pass trials_column={name!r} to KArmed-v0, with arm_column= and reward_column="
-        warn_of_totals(frame.columns.delete(places), table.noise is None, remedy)
-    else:
-        warn_of_visitors(list(table.names))
-    return table
+        return read_visits(table, missing, minimize, AS_TOTALS)[-1]
+    return _of_columns(table, reward_column is not None, missing, minimize)
 
 
 def read_visits(
-    arm: pd.Series, reward: pd.Series, decimal: str | None, argument: str
+    table: Table, missing: Any, minimize: bool | None, remedy: str
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, Rewards]:
     """Read a table that has a row for each visitor.
 
     Args:
-        arm: The column of arms.
-        reward: The column of rewards.
-        decimal: The file's decimal mark, if it is known.
-        argument: The name of the argument that chose `reward`, for messages.
+        table: The table, whose first two wanted columns hold the arms and the rewards.
+        missing: What a blank reward means: 0, "drop", or None to refuse it.
+        minimize: Whether to negate the rewards, or None to refuse a column of costs.
+        remedy: What to do if the rows are totals. `{name}` stands for the column of trials.
 
     Returns:
-        A mask of the rows that have both an arm and a reward, those rows' arms, their rewards, and
-        the rewards grouped by arm.
+        The positions of the rows that are used, their arms, their rewards, and the rewards by arm.
     """
-    errors, present = ColumnErrors(), arm.notna().to_numpy()
-    with errors.of(arm.name):
-        arms, names = encode_arms(arm, decimal)
-        present = warn_of_dropped_rows(arms >= 0, f"arm in {arm.name!r}")
-    rewards = np.full(len(arm), np.nan)
-    with errors.of(reward.name):
-        rewards[present] = _rewards(reward.iloc[present], decimal)
-    errors.check()
+    rows, arms, names, values = _by_row(table, 1, read_amounts)
+    reward = table.frame.iloc[rows, [table.places[1]]]
+    rewards = _filled(reward, values, missing)[:, 0]
     paid = ~np.isnan(rewards)
-    if empty := [names[i] for i in np.flatnonzero(np.bincount(arms[paid], None, len(names)) == 0)]:
-        raise ValueError(
-            f"There is no reward for {listed(empty)} in {argument}={reward.name!r}. Remove those "
-            "rows, or write 0 where nothing was earned."
-        )
-    warn_of_dropped_rows(paid[present], f"reward in {reward.name!r}", BLANKS)
-    arms, rewards = arms[paid], rewards[paid]
-    warn_of_costs([str(reward.name)], rewards.max())
-    each = np.split(rewards[np.argsort(arms)], np.bincount(arms).cumsum()[:-1])
-    return paid, arms, rewards, Rewards.of(each, names)
+    rows, arms, rewards = rows[paid], arms[paid], rewards[paid]
+    counts = np.bincount(arms, None, len(names))
+    _check_every_arm(counts, names, f"reward in {reward.columns[0]!r}")
+    misreadings.check_not_totals(_unused(table, rows), reward.columns[0], rewards, remedy)
+    rewards = _signed(rewards, list(reward.columns), minimize)
+    each = np.split(rewards[np.argsort(arms)], counts.cumsum()[:-1])
+    return rows, arms, rewards, Rewards.of(each, names)
 
 
-def _of_totals(arm: pd.Series, won: pd.Series, tried: pd.Series, decimal: str | None) -> Rates:
-    """Sum each arm's successes and trials."""
-    arms, names = encode_arms(arm, decimal, totals=True)
-    present, errors = warn_of_dropped_rows(arms >= 0, f"arm in {arm.name!r}"), ColumnErrors()
-    arms, won, tried = arms[present], won.iloc[present], tried.iloc[present]
-    with errors.of(won.name):
-        successes = _counts(won, decimal)
-    with errors.of(tried.name):
-        trials = _counts(tried, decimal)
+def _by_row(
+    table: Table, width: int, read: Callable[[pd.Series, str | None], np.ndarray]
+) -> tuple[np.ndarray, np.ndarray, list[str], np.ndarray]:
+    """The rows that are data, their arms, the arms' names, and `width` columns of their numbers."""
+    frame, places, decimal = table
+    arm, errors, columns = frame.iloc[:, places[0]], ColumnErrors(), []
+    for name, column in frame.iloc[:, places[1 : 1 + width]].items():
+        if column.dtype.kind == "O" and arm.hasnans:  # a row without an arm may hold a note
+            column = column.where(arm.notna() | column.astype(str).str.fullmatch(NUMBER_LIKE))
+        with errors.of(name):
+            columns.append(read(column, decimal))
     errors.check()
-    if (above := successes > trials).any():
-        row = int(above.argmax())
+    values = np.column_stack(columns)
+    rows = np.flatnonzero(~total_rows(frame, values, arm))
+    if (blank := arm.iloc[rows].isna()).mean() >= 0.5:
         raise ValueError(
-            f"{describe_cell(won, row, won.iloc[row])}, which is more than its "
-            f"{trials[row]:,.0f} trials "
-            f"in {tried.name!r}. {TOTALS}"
+            f"Column {arm.name!r} is blank in {blank.sum():,} of {len(rows):,} rows. If a blank "
+            "means the arm above it, as in merged cells, fill it in. Otherwise remove those rows."
         )
-    whole = warn_of_dropped_rows(
-        ~np.isnan(successes + trials), f"count in {won.name!r} or {tried.name!r}", BLANKS
-    )
-    successes, trials = (
-        np.bincount(arms[whole], n[whole], len(names)) for n in (successes, trials)
-    )
-    if untried := [names[i] for i in np.flatnonzero(trials == 0)]:
+    arms, names = encode_arms(arm.iloc[rows], decimal, totals=width > 1)
+    rows = rows[warn_of_dropped_rows(arms >= 0, f"arm in {arm.name!r}")]
+    return rows, arms[arms >= 0], names, values[rows]
+
+
+def _unused(table: Table, rows: np.ndarray) -> pd.DataFrame:
+    return table.frame.iloc[rows, np.delete(np.arange(table.frame.shape[1]), table.places)]
+
+
+def _filled(
+    columns: pd.DataFrame, values: np.ndarray, missing: Any, harmless: Any = False
+) -> np.ndarray:
+    """Apply `missing` to the columns' numbers. Blanks that are to be dropped stay NaN."""
+    if isinstance(missing, bool) or missing not in (None, 0, "drop"):
+        raise ValueError(f"missing must be 0 or 'drop', got {missing!r}.")
+    if missing is None and (blank := np.isnan(values) & ~np.asarray(harmless)).any():
+        row, at = np.argwhere(blank)[0]
         raise ValueError(
-            f"There is no trial of {listed(untried)} in trials_column={tried.name!r}. "
-            "Remove those rows."
+            f"{describe_cell(columns.iloc[:, at], row, None)}, and {blank.sum():,} of "
+            f"{blank.size:,} rewards are blank. If a blank means that nothing was earned, pass "
+            "missing=0. If the reward is unknown, pass missing='drop' to leave it out."
         )
-    warn_of_costs([str(won.name)], successes.max(), "negate it: count the trials without one")
-    return Rates(successes / trials, trials, tuple(names))
+    return np.nan_to_num(values) if missing == 0 else values
+
+
+def _signed(rewards: np.ndarray, names: list[str], minimize: bool | None) -> np.ndarray:
+    if minimize is None:
+        misreadings.check_not_costs(names, np.nanmax(rewards))
+    elif not isinstance(minimize, bool | np.bool_):
+        raise ValueError(f"minimize must be True or False, got {minimize!r}.")
+    return 0 - rewards if minimize else rewards  # -rewards would turn 0 into -0
+
+
+def _check_every_arm(counts: np.ndarray, names: list[str], what: str) -> None:
+    if empty := [names[i] for i in np.flatnonzero(counts == 0)]:
+        raise ValueError(f"There is no {what} for {listed(empty)}. Remove those from the table.")
+
+
+def _of_totals(table: Table, missing: Any, minimize: bool | None) -> Rates:
+    """Sum each arm's successes and trials. A sale may come on a later day than its visit."""
+    rows, arms, names, values = _by_row(table, 2, _counts)
+    columns = table.frame.iloc[rows, table.places[1:]]
+    won, tried = columns.columns
+    misreadings.check_successes(won, values[:, 0])
+    idle = ~(values > 0).any(axis=1)  # such a row adds nothing, whatever its blanks mean
+    successes, trials = _filled(columns, values[:, :1], missing, idle[:, None])[:, 0], values[:, 1]
+    if (wrong := (trials % 1 > 0) | (np.isnan(trials) & ~idle & (missing != "drop"))).any():
+        row = int(wrong.argmax())
+        shown = None if np.isnan(trials[row]) else trials[row]
+        raise ValueError(
+            f"{describe_cell(columns[tried], row, shown)}, and trials are a whole number. Correct "
+            "it. To leave out rows with blanks, pass missing='drop'."
+        )
+    known = ~np.isnan(successes + trials)
+    successes, trials = (np.bincount(arms, np.where(known, n, 0)) for n in (successes, trials))
+    _check_every_arm(trials, names, f"trial in {tried!r}")
+    if (rates := successes / trials).max() > 1:
+        arm = rates.argmax()
+        raise ValueError(
+            f"Arm {names[arm]!r} has {successes[arm]:,g} successes in {won!r}, which is more than "
+            f"its {trials[arm]:,.0f} trials in {tried!r}. Are the columns swapped? If a trial can "
+            "pay more than 1, give a row for each visitor."
+        )
+    return Rates(_signed(rates, [won], minimize), trials, tuple(names))
 
 
 def _counts(column: pd.Series, decimal: str | None) -> np.ndarray:
-    """A whole number or NaN for each row."""
+    """A number of at least 0, or NaN, for each row."""
+    texts = column.astype(str)
     if decimal is None and column.dtype.kind == "O":
-        # A count has no fraction, so the mark in 1,820 or 1.820 separates thousands.
-        grouped = column.astype(str).str.extract(r"^\s*[1-9]\d{0,2}([.,])(?!000)\d{3}\s*$")[0]
+        # No tool writes counts to three decimals, so the mark in 1,820 or 1.820 groups thousands.
+        grouped = texts.str.extract(r"^\s*[1-9]\d{0,2}([.,])(?!000)\d{3}\s*$")[0]
         decimal = next(("." if mark == "," else "," for mark in grouped.dropna()), None)
-    counts = _rewards(column, decimal)
-    if (wrong := (counts < 0) | (counts % 1 > 0)).any():
+    counts = read_amounts(column, decimal)
+    if (wrong := (counts < 0) | texts.str.contains(SYMBOL, na=False).to_numpy()).any():
         row = int(wrong.argmax())
         raise ValueError(
-            f"{describe_cell(column, row, column.iloc[row])}, and a count is a whole "
-            "number of at least "
-            f"0. {TOTALS}"
+            f"{describe_cell(column, row, column.iloc[row])}, and a count is a number of at least "
+            f"0, without a unit. {misreadings.NO_REVENUE}"
         )
     return counts
 
@@ -176,40 +204,40 @@ def read_amounts(column: pd.Series, decimal: str | None) -> np.ndarray:
     return values / 100 if unit == "%" else values
 
 
-def _rewards(column: pd.Series, decimal: str | None) -> np.ndarray:
-    try:
-        return read_amounts(column, decimal)
-    except NotANumber as error:
-        raise ValueError(f"{error} {BLANKS}") from None
-
-
-def _of_columns(frame: pd.DataFrame, decimal: str | None, chosen: bool) -> Rewards:
+def _of_columns(table: Table, chosen: bool, missing: Any, minimize: bool | None) -> Rewards:
     """Columns that were `chosen` are arms, whatever they look like."""
-    frame, errors, each = frame if chosen else without_saved_index(frame), ColumnErrors(), {}
-    if frame.shape[1] < 2:
-        raise ValueError(f"A bandit needs two arms or more, got {list(frame.columns)}. {LAYOUTS}")
-    for name, column in frame.items():
+    frame = table.frame.iloc[:, table.places] if chosen else usable_columns(table.frame)
+    names, errors, values = list(frame.columns), ColumnErrors(), np.full(frame.shape, np.nan)
+    if len(names) < 2:
+        raise ValueError(f"A bandit needs two arms or more, got {names}. {LAYOUTS}")
+    for at, (name, column) in enumerate(frame.items()):
         with errors.of(name):
-            values = _rewards(column, decimal)
-            each[name] = values = values[~np.isnan(values)]
-            if not len(values):
+            values[:, at] = read_amounts(column, table.decimal)
+            known = values[~np.isnan(values[:, at]), at]
+            if not len(known) and not (chosen and missing == 0):
                 raise ValueError(f"Column {name!r} has no reward.")
-            if not chosen and (kind := _other_kind(name, values)):
+            if not chosen and (kind := _other_kind(name, known)):
                 raise ValueError(f"Column {name!r} looks like {kind}, and not like an arm.")
     errors.check(LAYOUTS)
-    gaps = {name: len(frame) - len(values) for name, values in each.items()}
-    if any(gaps.values()):
-        warn(
-            f"Dropped {sum(gaps.values()):,} of {frame.size:,} rewards, which are missing in "
-            f"{listed([name for name in gaps if gaps[name]], 5)}. {BLANKS}"
-        )
-    table = Rewards.of(list(each.values()), list(each))
-    warn_of_costs(list(each), table.values.max())
-    return table
+    rows = np.flatnonzero(~total_rows(table.frame, values, None))
+    frame, blank = frame.iloc[rows], np.isnan(values[rows])
+    gaps = frame.index.name == "line" and (np.diff(frame.index) > 1).any()
+    if missing == 0 and gaps and blank.any() and table.frame.shape[1] == len(names):
+        raise ValueError("The file has empty rows. Remove them, or write 0 if they are rewards.")
+    padding = np.logical_and.accumulate(blank[::-1])[::-1]
+    values = _filled(frame, values[rows], missing, padding)
+    _check_every_arm(np.sum(~np.isnan(values), axis=0), names, "reward")
+    if chosen:
+        misreadings.check_not_totals(_unused(table, rows), "", np.fmax.reduce(values, 1), AS_TOTALS)
+    else:
+        misreadings.check_not_visitors(names, np.nanmax(values, axis=0))
+    return Rewards.of([own[~np.isnan(own)] for own in _signed(values, names, minimize).T], names)
 
 
 def _other_kind(name: str, values: np.ndarray) -> str | None:
     """Whole numbers count rows if they only rise, or if they fill a range without a repeat."""
+    if re.fullmatch(TOTAL, name):
+        return "a total"
     if re.fullmatch(TIME, name) or compact_dates(values) is not None:
         return "a date"
     counts = len(values) > 5 and (values % 1 == 0).all()

@@ -1,5 +1,9 @@
 """Files as people save them give the clean file's env, or a message that names the cause."""
 
+import gzip
+import io
+import sys
+
 import gymnasium as gym
 import numpy as np
 import pandas as pd
@@ -173,9 +177,67 @@ def test_a_file_without_label_lists_its_columns(make):
         make("Title\n" + SEMICOLONS, label=None)
 
 
-def test_a_workbook_is_named_as_one(make):
-    with pytest.raises(ValueError, match="spreadsheet workbook"):
-        make(b"PK\x03\x04", name="table.XLSX")
+@pytest.mark.parametrize("suffix", ["csv.gz", "tsv.bz2", "CSV.XZ", "zip"])
+def test_compressed_text(tmp_path, make, suffix):
+    path = tmp_path / f"saved.{suffix}"
+    pd.read_csv(io.StringIO(CLEAN), keep_default_na=False).to_csv(path, sep=";")
+    env = make(path.read_bytes(), name=path.name)
+    np.testing.assert_array_equal(env._problem.features, make(CLEAN)._problem.features)
+
+
+def test_the_limit_counts_bytes_after_decompression(make, monkeypatch):
+    monkeypatch.setattr(dataset, "MAX_BYTES", 1000)
+    with pytest.raises(ValueError, match="the limit is 1,000"):
+        make(gzip.compress((CLEAN + "\n" * 1000).encode()), name="table.csv.gz")
+
+
+@pytest.mark.parametrize("suffix", ["XLSX", "parquet"])
+def test_workbooks_and_parquet_files(tmp_path, make, suffix):
+    frame = pd.read_csv(io.StringIO(CLEAN), keep_default_na=False, na_values="")
+    saved = io.BytesIO()
+    if suffix == "parquet":
+        frame.set_index("plan").to_parquet(saved)
+    else:
+        with pd.ExcelWriter(saved, engine="openpyxl") as book:
+            frame.to_excel(book, startrow=3, startcol=1, index=False)
+            book.sheets["Sheet1"]["A1"] = "Customers; by plan"
+            frame[:2].to_excel(book, sheet_name="Notes")
+    env = make(saved.getvalue(), name=f"table.{suffix}")
+    assert env.arm_names == ["NA", "None", "pro"]
+    np.testing.assert_array_equal(env._problem.features, make(CLEAN)._problem.features)
+
+
+def test_a_sheets_numbers_do_not_take_the_decimal_mark_of_its_text(tmp_path):
+    pd.DataFrame({"a": [1.125, 2.125], "b": ["0,5", "1,5"]}).to_excel(tmp_path / "t.xlsx")
+    assert gym.make("KArmed-v0", data=tmp_path / "t.xlsx").unwrapped.means.tolist() == [1.625, 1]
+    pd.DataFrame({"a": ["1.125", "987"], "b": 1}).to_excel(tmp_path / "t.xlsx")
+    with pytest.raises(ValueError, match="may separate decimals or thousands"):
+        gym.make("KArmed-v0", data=tmp_path / "t.xlsx")
+
+
+def test_a_table_on_a_later_sheet(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        pd.DataFrame({"Notes": ["none"]}).to_excel(book, index=False)
+        pd.read_csv(io.StringIO(CLEAN)).to_excel(book, sheet_name="Data")
+    with pytest.raises(ValueError, match="first sheet"):
+        gym.make("Contextual-v0", data=tmp_path / "t.xlsx", label="plan")
+
+
+def test_parquet_without_pyarrow(make, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    with pytest.raises(ImportError, match="pyarrow"):
+        make(b"PAR1", name="table.parquet")
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "parquet", "csv.gz", "csv.xz", "zip", "ods"])
+def test_a_file_that_is_not_what_its_suffix_says(make, suffix):
+    with pytest.raises(ValueError, match=r"not what its suffix says|Save it as \.xlsx"):
+        make(CLEAN, name=f"table.{suffix}")
+
+
+def test_a_version_that_first_appears_far_down_the_file(make):
+    with pytest.raises(ValueError, match=r"both '1\.1' and '1\.10'.*dtype 'category'"):
+        make(table(["1.1", "1.2"] * 150 + ["1.10"] * 9, ","))
 
 
 def test_only_local_files_are_opened(tmp_path):

@@ -72,9 +72,12 @@ def test_a_categorical_is_taken_at_its_word():
     assert env._problem.features[:, :4].tolist() == np.eye(4).tolist()
 
 
-def test_a_numeric_id_is_pointed_out():
-    with pytest.warns(UserWarning, match="'PassengerId' looks like an ID"):
-        assert of_column(range(6), "PassengerId").feature_names == ["PassengerId", "constant"]
+def test_a_numeric_id_is_refused_unless_it_is_the_index():
+    frame = pd.DataFrame({"PassengerId": range(6), "x": [1, 2, 4] * 2, "y": [0, 1] * 3})
+    with pytest.raises(ValueError, match=r"'PassengerId' looks like an ID.*rename it"):
+        make(frame, "y")
+    assert make(frame.set_index("PassengerId"), "y").feature_names == ["x", "constant"]
+    assert of_column(np.arange(6) / 7, "Id").feature_names == ["Id", "constant"]
 
 
 @pytest.mark.parametrize(
@@ -90,6 +93,7 @@ def test_a_numeric_id_is_pointed_out():
         ([f"user{i % 30}" for i in range(40)], "30 different values in 40 rows"),
         (["2024-01-05", "2024-02-30", "2024-01-07"], "'2024-02-30' in row 1, which cannot be read"),
         ([[1], [2], [3]], "'x' holds lists"),
+        (["Oslo", "Rome"] * 3 + ["Oslo."], r"both 'Oslo\.' and 'Oslo'"),
         ([1j, 2j, 3j], "'x' is complex"),
         ([5, 5, None], "no feature"),
     ],
@@ -123,9 +127,11 @@ def test_letter_case_is_merged_aloud():
     assert (env.arm_names, env._problem.labels.tolist()) == (["no", "yes"], [1, 1, 0, 1])
 
 
-def test_a_class_of_one_row_is_pointed_out():
-    with pytest.warns(UserWarning, match="only one row of 'yse'"):
-        assert of_labels(["yes", "no"] * 10 + ["yse"]).arm_names == ["no", "yes", "yse"]
+def test_a_mistyped_class_is_refused_unless_it_is_declared():
+    labels = ["yes", "no"] * 10 + ["yse"]
+    with pytest.raises(ValueError, match=r"both 'yse' and 'yes', in 1 and 10 rows.*'category'"):
+        of_labels(labels)
+    assert of_labels(pd.Categorical(labels)).arm_names == ["no", "yes", "yse"]
 
 
 def test_unlabelled_rows_are_dropped_first_and_the_frame_is_untouched():
@@ -203,10 +209,10 @@ def test_a_log_is_not_taken_for_a_classification_in_silence():
         return gym.make("Contextual-v0", data=frame, label=label)
 
     for column, label in ("propensity_score", "ad"), ("Click", "item_id"), ("reward", "arm"):
-        with pytest.warns(UserWarning, match=f"'{column}'.*looks like a log.*use replay"):
+        with pytest.raises(ValueError, match=f"'{column}'.*looks like a log.*use replay"):
             table(column, label)
-    for column, label in ("clicks", "plan"), ("problems", "variant"), ("arm", "click"):
-        table(column, label)  # a warning would be an error
+    for column, label in ("clicks", "plan"), ("rain_probability", "sky"), ("arm", "click"):
+        table(column, label)
 
 
 def test_a_rendering_names_the_classes():

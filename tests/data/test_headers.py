@@ -41,10 +41,11 @@ def test_a_first_row_with_gaps_is_no_title(saved):
 @pytest.mark.parametrize(
     ("text", "label", "message"),
     [
-        (BARE, 1, "'1' is also a value in its own column.*header=False"),
-        (BARE.replace("\n1,", "\n1.0,").replace(",7", ",?"), 1, "also a value.*header=False"),
+        (BARE, 1, "all numbers.*header=False.*header=True"),
+        (BARE.replace("\n1,", "\n1.0,").replace(",7", ",?"), 1, "all numbers.*header=False"),
+        ("0,1\n1,0\n0,0\n1,1\n", 1, "all numbers.*header=False"),
         (BARE, 2, "label must be the name of a column, got 2.*header=False"),
-        (BARE.replace("1,0.5,7", "1,7,7"), 1, "Several columns are named '7'.*header=False"),
+        (BARE.replace("1,0.5,7", "1,7,7"), 1, "all numbers.*header=False"),
         (BARE.replace("1,0.5,7", "1,1,7"), 1, "fits several columns.*header=False"),
     ],
 )
@@ -53,10 +54,9 @@ def test_a_lost_first_row_is_an_error(saved, text, label, message):
         make(saved(text), label)
 
 
-def test_names_that_are_numbers_are_doubted_until_confirmed(saved):
+def test_names_that_are_numbers_are_believed_once_given(saved):
     path = saved("2023,2024,2025\n" + BARE)
-    with pytest.warns(UserWarning, match="all numbers.*header=False.*header=True"):
-        assert len(make(path, 2023)._problem.labels) == 6
+    assert len(make(path, 2023)._problem.labels) == 6
     assert len(make(path, 2023, header=True)._problem.labels) == 6
     assert len(make(saved(BARE), 1, header=True)._problem.labels) == 5
 
@@ -72,7 +72,7 @@ def test_names_that_count_the_columns_are_believed(tmp_path, first, index):
 def test_misuses_of_header(saved):
     with pytest.raises(ValueError, match="header must be True, False or None, got 0"):
         make(saved(BARE), 0, header=0)
-    with pytest.raises(ValueError, match="header=False is only for a file"):
+    with pytest.raises(ValueError, match="header=False is only for text or a workbook"):
         make(pd.DataFrame([[0, 1]]), 0, header=False)
     with pytest.raises(ValueError, match=r"Line 2 of .* has 2 cells, and most have 3"):
         make(saved("Title\n1,2\n" + BARE), 0, header=False)
@@ -92,8 +92,8 @@ def test_one_error_names_every_column_at_fault():
 
 
 @pytest.mark.parametrize("name", ["user_id", "userid", "UserID", "USERID", "user-id"])
-def test_an_id_in_any_spelling_is_pointed_out(name):
-    with pytest.warns(UserWarning, match=f"'{name}' looks like an ID"):
+def test_an_id_in_any_spelling_is_refused(name):
+    with pytest.raises(ValueError, match=f"'{name}' looks like an ID"):
         make(pd.DataFrame({name: range(6), "y": [0, 1] * 3}), "y")
 
 

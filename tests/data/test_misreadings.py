@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from gym_bandits.data.logs import load_log
+from gym_bandits.data.rewards import load_rewards
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -22,54 +23,116 @@ def log(data, action, reward):
 
 @pytest.mark.parametrize(
     "name",
+    ["Unique Users", "n_trials", "TOTAL_SESSIONS", "nImpressions", "traffic", "n", "sent"],
+)
+@pytest.mark.parametrize("count", [90, "1,800"])
+def test_an_unused_column_of_trials_is_refused(name, count):
+    days = VISITS.assign(paid=[3, 9, 4, 7, 0, 2], **{name: count})
+    with pytest.raises(ValueError, match=f"trials_column='{name}'.*drop or rename"):
+        make(days, "page", "paid")
+    with pytest.raises(ValueError, match="give the log a row for each trial"):
+        log(days, "page", "paid")
+
+
+@pytest.mark.parametrize("paid", [[0, 1, 1, 1, 0, 0], [2500.5, 900, 40, 7000, 0, 3100]])
+def test_totals_of_rare_sales_or_of_revenue_are_refused(paid):
+    with pytest.raises(ValueError, match="trials_column='visitors'"):
+        make(VISITS.assign(paid=paid, visitors=800), "page", "paid")
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "reward"),
     [
-        "visitors",
-        "Unique Visitors",
-        "n_trials",
-        "TOTAL_SESSIONS",
-        "nImpressions",
-        "ntrials",
-        "trial count",
+        *[(name, 900, "paid") for name in ("visitor", "session_id", "trial", "industrials")],
+        *[(name, 900, "paid") for name in ("past_sessions", "traffic_source")],
+        ("sessions", [1, 4, 9, 2, 1, 3], "paid"),
+        ("visitors", 1, "paid"),
+        ("users", "new", "paid"),
+        ("views", 5000, "rating"),
     ],
 )
-def test_an_unused_column_of_trials_is_named(name):
-    with pytest.warns(UserWarning, match=f"trials_column='{name}'") as caught:
-        make(VISITS.assign(**{name: 9}), "page", "paid")
-    assert caught[0].filename == __file__
+def test_other_unused_columns_are_no_trials(name, values, reward):
+    frame = VISITS.assign(**{name: values, reward: [1, 3, 5, 2, 0, 1]})
+    assert make(frame, "page", reward).means.tolist() == [2, 2]
 
 
-@pytest.mark.parametrize("name", ["visitor", "session_id", "trial", "industrials", "past_sessions"])
-def test_other_unused_columns_are_not(name):
-    assert make(VISITS.assign(**{name: 9}), "page", "paid").arm_names == ["a", "b"]
+def test_one_row_for_each_arm_is_refused_unless_it_is_declared():
+    with pytest.raises(ValueError, match=r"one row for each arm.*trials_column=.*'category'"):
+        make(VISITS[:2], "page", "paid")
+    assert make(VISITS[:2].astype({"page": "category"}), "page", "paid").means.tolist() == [0, 1]
 
 
-@pytest.mark.parametrize("name", ["views", "Users", "n"])
-def test_vaguer_names_count_only_if_the_rewards_may_be_totals(name):
-    make(frame := VISITS.assign(**{name: 9}), "page", "paid")
-    with pytest.warns(UserWarning, match=f"trials_column='{name}'"):
-        make(frame.assign(paid=range(6)), "page", "paid")
-
-
-@pytest.mark.parametrize("name", ["cost", "Cost ($)", "val_loss", "totalCosts", "cost per click"])
+@pytest.mark.parametrize("name", ["cost", "Cost ($)", "val_loss", "totalCosts", "load_time_ms"])
 @pytest.mark.parametrize("read", [make, log])
-def test_costs_get_a_warning_until_they_are_negated(read, name):
-    with pytest.warns(UserWarning, match="negate"):
+def test_costs_are_refused_until_they_are_negated(read, name):
+    with pytest.raises(ValueError, match=r"minimize=True.*minimize=False"):
         read(VISITS.assign(**{name: VISITS.paid}), "page", name)
     read(VISITS.assign(**{name: -VISITS.paid}), "page", name)
 
 
 @pytest.mark.parametrize(
-    "name", ["costume", "gloss", "neg_cost", "1 - loss", "cost_savings", "sales minus cost"]
+    "name", ["costume", "profit_loss", "neg_cost", "1 - loss", "cost_savings", "sales minus cost"]
 )
 def test_names_that_are_no_costs(name):
     assert make(VISITS.assign(**{name: VISITS.paid}), "page", name).arm_names == ["a", "b"]
 
 
-def test_costs_in_other_layouts():
-    with pytest.warns(UserWarning, match="negate"):
-        make(pd.DataFrame({"loss_a": [1, 2], "loss_b": [2, 4]}))
-    with pytest.warns(UserWarning, match="negate"):
-        make(VISITS.assign(errors=1, n=5), "page", "errors", trials_column="n")
+@pytest.mark.parametrize(
+    ("frame", "columns", "means"),
+    [
+        ({"loss_a": [1, 2], "loss_b": [2, 4]}, (None, None, None), [1.5, 3]),
+        ({"page": list("abab"), "cost": [1, 2, 2, 4]}, ("page", "cost", None), [1.5, 3]),
+        ({"page": list("ab"), "errors": [1, 2], "n": 8}, ("page", "errors", "n"), [0.125, 0.25]),
+    ],
+)
+def test_minimize_in_each_layout(frame, columns, means):
+    def read(minimize):
+        arm, reward, trials = columns
+        return load_rewards(pd.DataFrame(frame), arm, reward, None, trials, None, minimize).means
+
+    assert read(False).tolist() == (-read(True)).tolist() == means
+    for wrong in None, "no":
+        with pytest.raises(ValueError, match="minimize"):
+            read(wrong)
+
+
+@pytest.mark.parametrize("typed", ["Cafe", "Café.", "Ｃａｆé", "Cfaé", "Caé", "Caffé", "Ca-fé"])
+@pytest.mark.parametrize(("rows", "typos"), [(1, 1), (60, 1), (60, 2)])
+def test_a_mistyped_arm(typed, rows, typos):
+    frame = pd.DataFrame({"page": ["Café", "Bar", "Bar"] * rows + [typed] * typos, "y": 1})
+    with pytest.raises(ValueError, match=f"'{typed}'.*typo.*'category'"):
+        make(frame, "page", "y")
+    assert typed in make(frame.astype({"page": "category"}), "page", "y").arm_names
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        *[("Variant A", "Variant B"), ("ad_a", "ad_b"), ("gate_30", "gate_40"), ("v1.1", "v11")],
+        *[("C", "C++"), ("A", "B"), ("红", "蓝"), ("Spring sale red", "Spring sale blue")],
+    ],
+)
+def test_a_rare_arm_of_a_series_is_no_typo(pair):
+    frame = pd.DataFrame({"page": [pair[0], "other"] * 9 + [pair[1]], "y": 1})
+    assert pair[1] in make(frame, "page", "y").arm_names
+
+
+def test_ratings_of_rare_items():
+    films = ["Alien", "Heat"] * 50 + ["Aliens", "Head", "Up", "Us", "Her", "Jaws"]
+    assert len(make(pd.DataFrame({"film": films, "y": 1}), "film", "y").arm_names) == 8
+
+
+def test_a_single_row_beside_a_few_large_arms_is_pointed_out():
+    with pytest.warns(UserWarning, match="only one row of 'x'"):
+        make(pd.DataFrame({"page": ["a", "b"] * 50 + ["x"], "y": 1}), "page", "y")
+
+
+def test_merged_cells_are_not_dropped():
+    with pytest.raises(ValueError, match=r"blank in 4 of 6 rows.*merged cells"):
+        make(VISITS.assign(page=["a", None, None, "b", None, None], paid=1), "page", "paid")
+
+
+def test_one_column_named_like_a_cost_is_an_arm():
     make(pd.DataFrame({"low cost": [1, 2], "premium": [2, 4]}))
 
 
@@ -78,9 +141,14 @@ def test_costs_in_other_layouts():
 )
 def test_visitors_whose_columns_are_not_named(names):
     frame = pd.DataFrame([[0, 1], [1, 1], [0, 0]], columns=names)
-    with pytest.warns(UserWarning, match="pass arm_column= and reward_column="):
+    with pytest.raises(ValueError, match="pass arm_column= and reward_column="):
         make(frame)
     assert make(frame, reward=names).arm_names == names
+
+
+def test_genres_that_are_rated_alike_are_arms():
+    frame = pd.DataFrame({"action": [5, 1], "comedy": [2, 5], "drama": [5, 4]})
+    assert make(frame).means.tolist() == [3, 3.5, 4.5]
 
 
 @pytest.mark.parametrize(
@@ -99,7 +167,7 @@ def test_codes_that_are_equal_as_numbers_stay_apart(saved, pair, in_file):
     assert (env.arm_names, env.means.tolist()) == (pair, [0, 1])
     assert list(log(data, "code", "y").by_arm.names) == pair
     assert gym.make("Contextual-v0", data=data, label="code").unwrapped.arm_names == pair
-    with pytest.warns(UserWarning, match="'code' is read as numbers.*dtype 'category'"):
+    with pytest.raises(ValueError, match=r"'code' has both.*dtype 'category'"):
         gym.make("Contextual-v0", data=data, label="y")
 
 
@@ -152,7 +220,7 @@ def test_ids_and_measurements_are_still_no_arms():
     for column in frame.row, frame.user_id / 7:
         with pytest.raises(ValueError, match="as an ID or a measurement"):
             make(frame.assign(x=column), "x", "y")
-    with pytest.warns(UserWarning, match="2,000 arms, but is named like a visitor's ID"):
+    with pytest.raises(ValueError, match="2,000 arms, but is named like a visitor's ID"):
         make(frame, "user_id", "y")
     with pytest.raises(ValueError, match="2 to 100,000 arms, and names 100,001"):
         make(pd.DataFrame({"x": np.arange(200_002) // 2, "y": 1}), "x", "y")

@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 from gym_bandits import Results, compare, play
 from gym_bandits.agents import UCB, Random, Task
 from gym_bandits.cli import app
+from gym_bandits.data.rewards import load_rewards
 from tests.data.simulated import Always
 from tests.support import assert_same_numbers
 
@@ -144,19 +145,50 @@ def test_spellings_of_rewards(values, mean):
     assert arms(pd.DataFrame({"a": values, "b": 0}))["a"] == mean
 
 
-def test_missing_rewards_are_counted(saved):
-    with pytest.warns(
-        UserWarning, match="Dropped 3 of 8 rewards, which are missing in 'A', 'B'.*with 0"
-    ):
-        assert arms(saved("A,B\n1,NA\n?,2\n3,4\n5,\n")) == {"A": 3, "B": 3}
-    with pytest.warns(UserWarning, match="Dropped") as caught:
-        found = arms(saved("variant,paid\nNA,1\nNA,\nb,0\nb,4\n,total\n"), **VISITS)
+def read(data, *columns, missing=None):
+    arm, reward, trials = (*columns, None, None, None)[:3]
+    return load_rewards(data, arm, reward, None, trials, missing).means.tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "filled", "dropped"),
+    [
+        ("A,B\n1,NA\n?,2\n3,4\n5,\n", (), [2.25, 1.5], [3, 3]),
+        ("v,y\na,1\na,-\nb,0\nb,4\n", ("v", "y"), [0.5, 2], [1, 2]),
+        ("v,y,n\na,1,4\na,,4\nb,2,4\nb,,\n", ("v", "y", "n"), [0.125, 0.5], [0.25, 0.5]),
+    ],
+)
+def test_blank_rewards_need_a_decision(saved, text, columns, filled, dropped):
+    with pytest.raises(ValueError, match=r"no value in line [23].*missing=0.*missing='drop'"):
+        read(saved(text), *columns)
+    assert read(saved(text), *columns, missing=0) == filled
+    assert read(saved(text), *columns, missing="drop") == dropped
+    for wrong in 1, "0", False:
+        with pytest.raises(ValueError, match="missing must be 0 or 'drop'"):
+            read(saved(text), *columns, missing=wrong)
+
+
+def test_blanks_that_pad_a_shorter_column_need_none(saved):
+    path = saved("A,B\n1,2\n3,6\n5,\n7,\n")
+    assert (read(path), read(path, missing=0)) == ([4, 4], [4, 2])
+
+
+def test_an_empty_row_may_be_a_visitor_who_paid_nothing(saved):
+    with pytest.raises(ValueError, match="empty rows"):
+        read(saved("A,B\n1,\n,\n,2\n"), missing=0)
+
+
+def test_an_arm_that_never_paid(saved):
+    path = saved("v,y\na,1\na,3\nb,\nb,\n")
+    assert read(path, "v", "y", missing=0) == [2, 0]
+    with pytest.raises(ValueError, match="no reward in 'y' for 'b'"):
+        read(path, "v", "y", missing="drop")
+
+
+def test_rows_without_an_arm_are_counted(saved):
+    with pytest.warns(UserWarning, match="Dropped 1 of 5 rows, which have no arm in 'variant'"):
+        found = arms(saved("variant,paid\nNA,1\nNA,1\nb,0\nb,4\n,7\n,a note\n"), **VISITS)
     assert found == {"b": 2, "NA": 1}
-    assert [str(each.message) for each in caught] == [
-        "Dropped 1 of 5 rows, which have no arm in 'variant'.",
-        "Dropped 1 of 4 rows, which have no reward in 'paid'. "
-        "If a blank or a dash means no reward, fill it with 0.",
-    ]
 
 
 @pytest.mark.parametrize(
@@ -169,6 +201,7 @@ def test_missing_rewards_are_counted(saved):
         ("when", "2024-01-31", "holds dates"),
         ("when", pd.Timestamp("2024-01-31"), "holds dates"),
         ("when", 20240131, "looks like a date"),
+        ("Total", 2, "looks like a total"),
         ("Year", 2024, "looks like a date"),
         ("variant", "A", "has 'A' in row 0, which is not a number"),
         ("c", ["yes", "no", "maybe"] * 2, "has 'maybe' in row 2, which is neither yes nor no"),
@@ -198,7 +231,6 @@ def test_a_chosen_column_is_an_arm_whatever_it_is_called():
         (LONG, VISITS | {"reward_column": "variant"}, "as arm_column already does"),
         (LONG, {"arm_column": "x", "reward_column": "y"}, "2 columns are at fault: 'x', 'y'"),
         (LONG.assign(variant="a"), VISITS, "must name 2 to 100,000 arms, and names 1"),
-        (LONG.replace({"paid": {-1: None, 1: None}}), VISITS, "for 'odd' in reward_column='paid'"),
         (pd.DataFrame({"variant": range(50), "paid": 1}), VISITS, "as an ID or a measurement"),
         (WIDE * 0 + 5, {}, "Every reward is 5"),
         (WIDE.to_numpy(), {}, "or a pandas DataFrame, got the ndarray"),
@@ -213,15 +245,10 @@ def test_unusable_tables_and_arguments(data, more, message):
         make(data, **more)
 
 
-def test_totals_are_doubted():
-    with pytest.warns(UserWarning, match="one row for each arm"):
-        make(pd.DataFrame({"variant": ["a", "b"], "paid": [310, 290]}), **VISITS)
-
-
 def test_a_table_without_a_header(saved):
     path = saved("5 1.5\n3 2.5\n1 2\n")
     assert arms(path, header=False) == {"0": 3, "1": 2}
-    with pytest.warns(UserWarning, match="header=False"):
+    with pytest.raises(ValueError, match="header=False"):
         make(path)
 
 
@@ -249,9 +276,9 @@ def test_the_command_line_takes_column_names_as_text(saved, columns):
 
 
 @pytest.mark.parametrize("cell", ["- €", "nothing"])
-def test_a_cell_that_may_mean_no_reward_says_to_write_0(saved, cell):
+def test_a_cell_that_may_mean_no_reward_is_named(saved, cell):
     path = saved(f"variant;paid\na;2,50 €\nb;{cell}\na;1,00 €\nb;3,00 €\n")
-    with pytest.raises(ValueError, match=rf"'{cell}' in line 3.*no reward, fill it with 0"):
+    with pytest.raises(ValueError, match=rf"'{cell}' in line 3.*leave (a|the) cell empty"):
         make(path, **VISITS)
 
 

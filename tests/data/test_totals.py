@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from gym_bandits import compare, play, replay
 from gym_bandits.agents import BetaThompson, Random, Task
 from gym_bandits.cli import app
-from tests.support import assert_same_numbers, python
+from tests.support import assert_same_numbers
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -68,19 +68,42 @@ def test_a_mark_in_a_count_separates_thousands(saved, separator, count):
     assert arms(make(saved(text))) == RATES
 
 
-def test_a_row_with_a_missing_count_is_dropped_whole():
-    with pytest.warns(UserWarning, match="Dropped 1 of 4 rows, which have no count"):
-        assert arms(make(DAYS.replace({60: None})))["old"] == 40 / 180
+def test_what_advertising_tools_write(saved):
+    text = "goal,page,visitors,sales,goal\nx,old,200,9.25,x\nx,old,0,0.75,x\nx,new,10,2,x\n"
+    assert arms(make(saved(text))) == RATES
+
+
+def test_a_named_index_is_a_column():
+    assert arms(make(DAYS.groupby("page").sum())) == RATES
+    assert arms(make(DAYS.set_index(["page", "visitors"]))) == RATES
+    assert arms(make(DAYS.set_index("page", drop=False))) == RATES
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("revenue", [60, 15, 40, 5]),
+        ("Conv. value", 9.5),
+        ("Umsatz", 9.5),
+        ("conversion_rate", 0.05),
+        ("Sales ($)", 9),
+        ("sales", "$9"),
+        ("sales", "5%"),
+    ],
+)
+def test_money_and_rates_are_no_successes(name, values):
+    with pytest.raises(ValueError, match="for revenue give a row for each"):
+        make(DAYS.assign(**{name: values}), reward_column=name)
 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("30,15", "30,31", "'sales' has '31' in line 3, which is more than its 30 trials"),
-        ("30,15", "30,-1", "'sales' has '-1' in line 3, and a count is a whole number"),
-        ("30,15", "30,0.5", "'sales' has '0.5' in line 3, and a count is a whole number"),
-        ("30,15", "30.5,15", "'visitors' has '30.5' in line 3, and a count is a whole number"),
-        ("new,30,15", "odd,0,0", "no trial of 'odd'"),
+        ("30,15", "30,96", "'new' has 101 successes in 'sales', which is more than its 100 trials"),
+        ("30,15", "30,-1", "'sales' has '-1' in line 3, and a count is a number of at least 0"),
+        ("30,15", "30.5,15", "'visitors' has '30.5' in line 3, and trials are a whole number"),
+        ("30,15", ",15", "'visitors' has no value in line 3"),
+        ("new,30,15", "other,0,0", "no trial in 'visitors' for 'other'"),
     ],
 )
 def test_impossible_counts(saved, old, new, message):
@@ -130,21 +153,18 @@ def test_on_the_command_line_the_column_of_trials_stays_text(saved, name):
     assert (result.exit_code, f"trials_column={name!r}" in result.output) == (0, True)
 
 
-def test_the_command_line_warns_of_totals_plainly_and_names_the_flag(saved):
-    code = "import sys; sys.stderr = sys.stdout; from gym_bandits.cli import main; main()"
+def test_the_command_line_names_the_flag_for_totals(saved):
     flags = "--set arm_column=page --set reward_column=sales --agent Random --runs 1 --no-compiled"
     data = f"data={saved(DAYS.to_csv())}"
-    printed = python(code, "run", "KArmed-v0", "--set", data, *flags.split())
-    assert printed.startswith("Warning: The column 'visitors' is not used")
-    assert "On the command line: --set trials_column=..." in printed
+    result = CliRunner().invoke(app, ["run", "KArmed-v0", "--set", data, *flags.split()])
+    assert result.exit_code == 1
+    assert "On the command line: --set trials_column=..." in result.output
 
 
-def test_replay_warns_of_totals_with_a_remedy_that_works_for_a_log():
+def test_replay_refuses_totals_with_a_remedy_that_works_for_a_log():
     options = {"action": "page", "reward": "sales", "runs": 1, "compiled": False}
-    with pytest.warns(UserWarning, match="'visitors' is not used|cannot tell|No row") as caught:
+    with pytest.raises(ValueError, match=r"'visitors' is not used.*a row for each trial"):
         replay(DAYS, [Random()], **options)
-    assert "give the log a row for each trial" in str(caught[0].message)
-    assert caught[0].filename == __file__
 
     trials = DAYS.loc[DAYS.index.repeat(DAYS["visitors"])]
     sold = trials.groupby(level=0).cumcount() < trials["sales"]
