@@ -30,8 +30,9 @@ def check_propensities(log: Log) -> None:
         remedy = "Propensities are needed: pass propensity=, the column of each logged action's "
         _check_fixed_shares(log, remedy + "probability.")
         return
-    if (arm := misfit(log.actions, weights(log), below=False)) is not None:
-        raise _misfit_error(log, log.actions == arm, f"of action {log.by_arm.names[arm]!r}")
+    ratios = misfits(log.actions, _weights(log, log.propensities))
+    if ratios.max() > 1:
+        raise _misfit_error(f"of action {log.by_arm.names[ratios.argmax()]!r}", ratios.max())
     if _by_action(log, log.propensities):
         _check_fixed_shares(log, "Yet no action's propensity ever changes. Give each row its own.")
 
@@ -41,39 +42,31 @@ def _holds_propensities(log: Log, values: np.ndarray) -> bool:
     values = np.where((values > 0) & (values <= 1), values, log.propensities)
     if _by_action(log, values):
         return False
-    fits = np.abs(np.bincount(log.actions, _weights(values)) / len(values) - 1) < FAR
+    weights = _weights(log, values)
+    fits = np.abs(np.bincount(log.actions, weights) / len(values) - 1) < FAR
     if fits.any() and independence(log.actions, _quartiles(values)) < FALSE_ALARMS:
         return True
     # True weights average K for K actions. Capping them lowers that, and lets a z-test apply.
-    capped = np.minimum(_weights(values) / len(fits), 25)
+    capped = np.minimum(weights / len(fits), 25)
     too_heavy = capped.mean() > 1 + FAR + 3 * capped.std() / np.sqrt(len(capped))
-    return not too_heavy and misfit(log.actions, _weights(values)) is None
+    return not too_heavy and bool((misfits(log.actions, weights) == 1).all())
 
 
-def check_support(log: Log, name: str, matched: np.ndarray | None = None) -> None:
-    """Refuse an agent that may choose an action where the logger never did.
-
-    A fixed policy needs only the rows that it `matched`. A learner may choose any action.
-    """
-    if matched is None:
-        if (arm := misfit(log.actions, weights(log))) is not None:
-            rows = f"of action {log.by_arm.names[arm]!r}, which {name} may choose"
-            raise _misfit_error(log, log.actions == arm, rows)
-        return
+def check_matches(log: Log, name: str, matched: np.ndarray) -> None:
+    """Refuse a fixed policy that chooses an action where the logger never did."""
     chosen = np.bincount(matched, minlength=len(log.actions))
-    if log.smallest_propensity and misfit(chosen, weights(log), only=1) is not None:
-        raise _misfit_error(log, matched, f"that {name} matches")
+    if (
+        log.smallest_propensity
+        and (ratio := misfits(chosen, _weights(log, log.propensities))[1]) < 1
+    ):
+        raise _misfit_error(f"that {name} matches", ratio)
 
 
-def weights(log: Log) -> np.ndarray:
-    """1 / propensity. If each action has one, they are scaled as if the log had no other action."""
-    each = np.bincount(log.actions, log.propensities) / np.bincount(log.actions)
-    total = min(each.sum(), 1) if _by_action(log, log.propensities) else 1
-    return _weights(log.propensities / total)
-
-
-def _weights(propensities: np.ndarray) -> np.ndarray:
-    return 1 / np.maximum(propensities, 1e-300)
+def _weights(log: Log, propensities: np.ndarray) -> np.ndarray:
+    """1 / propensity. If each action has one, it is scaled as if the logger had no other action."""
+    each = np.bincount(log.actions, propensities) / np.bincount(log.actions)
+    total = min(each.sum(), 1) if _by_action(log, propensities) else 1
+    return total / np.maximum(propensities, 1e-300)
 
 
 def _by_action(log: Log, values: np.ndarray) -> bool:
@@ -83,21 +76,18 @@ def _by_action(log: Log, values: np.ndarray) -> bool:
     return bool((each[log.actions] == values).all())
 
 
-def _misfit_error(log: Log, rows: np.ndarray, which: str) -> ValueError:
-    ratio = weights(log)[rows].sum() / len(log.actions)
+def _misfit_error(which: str, ratio: float) -> ValueError:
     rare = ", or the logger could seldom or never make that choice in some rows" * bool(ratio < 1)
     return ValueError(
-        f"Over the rows {which}, 1 / propensity adds up to {ratio:.3g} times the log's "
-        f"{len(log.actions):,} rows, and should about equal them. The propensities are wrong, or "
-        f"rows were removed{rare}. Give each row the probability of its own action, and keep only "
-        "the periods and contexts in which every action could be chosen."
+        f"Over the rows {which}, 1 / propensity adds up to {ratio:.3g} times the log's rows, and "
+        f"should about equal them. The propensities are wrong, or rows were removed{rare}. Give "
+        "each row the probability of its own action, and keep only the periods and contexts in "
+        "which every action could be chosen."
     )
 
 
-def misfit(
-    actions: np.ndarray, weights: np.ndarray, below: bool = True, only: int | None = None
-) -> int | None:
-    """An action whose weights add up to far more than the rows, or far `below`, beyond chance.
+def misfits(actions: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each action's sum of weights over the number of rows, or 1 where chance can explain it.
 
     Let X be a row's weight if it has the action, and else 0. True propensities give X a mean of 1
     whatever came before, so the product of 1 + stake (X − 1) has a mean of 1 too, and by Markov's
@@ -105,18 +95,12 @@ def misfit(
     A negative stake also takes it that no weight could have been above the heaviest in the log.
     """
     rows, counts = len(actions), np.bincount(actions, minlength=2)
-    far = np.abs(np.bincount(actions, weights, 2) / rows - 1) > FAR
-    if only is not None:
-        far &= np.arange(len(far)) == only
-    if not far.any():
-        return None
-    limit = np.log(2 * len(STAKES) * len(counts) / FALSE_ALARMS)
-    for stake in *STAKES, *-STAKES[below & (1 / weights.max() > STAKES)]:
+    ratios, wealth = np.bincount(actions, weights, 2) / rows, np.zeros(len(counts))
+    for stake in *STAKES, *-STAKES[1 / weights.max() > STAKES]:
         won = np.bincount(actions, np.log1p(stake * (weights - 1)), 2)
-        wealth = np.where(far, won + (rows - counts) * np.log1p(-stake), 0)
-        if wealth.max() > limit:
-            return int(wealth.argmax())
-    return None
+        wealth = np.maximum(wealth, won + (rows - counts) * np.log1p(-stake))
+    limit = np.log(2 * len(STAKES) * len(counts) / FALSE_ALARMS)
+    return np.where((wealth > limit) & (np.abs(ratios - 1) > FAR), ratios, 1)
 
 
 def _check_fixed_shares(log: Log, remedy: str) -> None:
@@ -167,12 +151,16 @@ def independence(actions: np.ndarray, groups: np.ndarray) -> float:
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(actions)
     pearson = np.sum((counts - expected) ** 2 / expected)
     ratio = 2 * np.sum(counts * np.log(np.maximum(counts, 1) / expected))
-    freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
-    return float(chdtrc(freedom, max(min(pearson, ratio), 0))) if freedom else 1.0
+    statistic, freedom = min(pearson, ratio), (counts.shape[0] - 1) * (counts.shape[1] - 1)
+    # Real loggers repeat a choice now and then, which inflates the statistic a little.
+    return float(chdtrc(freedom, statistic)) if statistic > 2 * freedom > 0 else 1.0
 
 
-def check_steady(log: Log, name: str) -> None:
-    """Refuse a learner if the best action changes through the log, which shuffling would hide."""
+def check_for_learner(log: Log, name: str) -> None:
+    """Refuse a learner if an action was not always on offer, or if the best action changes."""
+    ratios = misfits(log.actions, _weights(log, log.propensities))
+    if ratios.min() < 1:
+        raise _misfit_error(f"of action {log.by_arm.names[ratios.argmin()]!r}", ratios.min())
     periods, mix = _periods(log, PERIODS[-1]), np.zeros(len(log.actions), int)
     # Where the visitors change through the log, compare only those of one kind.
     for _, groups in _contexts(log):

@@ -15,7 +15,13 @@ from gym_bandits.envs.base import ArmsEnv
 from gym_bandits.experiments.compare import compare
 from gym_bandits.experiments.execution.job import named
 from gym_bandits.experiments.learners import learns, learns_in_act
-from gym_bandits.experiments.results.estimates import LOGGED, Estimate, Estimates, Runs
+from gym_bandits.experiments.results.estimates import (
+    LOGGED,
+    AgentEstimate,
+    Estimates,
+    Runs,
+    has_open_range,
+)
 from gym_bandits.experiments.results.outcome import MAX_RECORDED, MAX_RUNS, Outcome
 from gym_bandits.experiments.results.printing import counted
 from gym_bandits.problems.logged import (
@@ -141,6 +147,7 @@ def replay(
         loaded.by_arm.range,
         arms,
         loaded.encoding.features if loaded.encoding else (),
+        open_range=has_open_range(loaded.rewards),
         pulls=pulls if learners else None,
         warnings=[_few_pulls(loaded)] if learners and pulls < FEW_PULLS else [],
     )
@@ -162,15 +169,14 @@ def _checked(agents: Any) -> dict[str, Any]:
 
 
 def _check_learners(log: "Log", learners: dict[str, Any], task: Task) -> None:
-    from gym_bandits.experiments.log_checks import check_steady, check_support
+    from gym_bandits.experiments.log_checks import check_for_learner
 
     if not learners:
         return
     first = next(iter(learners))
     if log.supported_pulls() < len(log.by_arm.names):
         raise ValueError(f"{first} could not even try each action once. {_few_pulls(log)}")
-    check_support(log, first)
-    check_steady(log, first)
+    check_for_learner(log, first)
     for name, agent in learners.items():
         if log.features is not None and learns_in_act(agent, task, log):
             raise ValueError(
@@ -180,9 +186,11 @@ def _check_learners(log: "Log", learners: dict[str, Any], task: Task) -> None:
             )
 
 
-def _in_order(log: "Log", agents: dict[str, Any], options: dict[str, Any]) -> dict[str, Estimate]:
+def _in_order(
+    log: "Log", agents: dict[str, Any], options: dict[str, Any]
+) -> dict[str, AgentEstimate]:
     """Show fixed policies every row in order, and weigh their matches by 1 / propensity."""
-    from gym_bandits.experiments.log_checks import check_support
+    from gym_bandits.experiments.log_checks import check_matches
 
     if not agents:
         return {}
@@ -190,7 +198,7 @@ def _in_order(log: "Log", agents: dict[str, Any], options: dict[str, Any]) -> di
     matching = {name: Matching(agent, log.rewards, rows) for name, agent in agents.items()}
     results = compare(_env(log, shuffled=False), matching, horizon=rows, **options)
     for name in agents:
-        check_support(log, name, next(_matches(results[name])))
+        check_matches(log, name, next(_matches(results[name])))
     # Only the weights' ratios count, and at this scale their squares do not overflow.
     weights = np.sqrt(log.propensities.min()) / log.propensities
     return {n: Runs(log.rewards, weights, _matches(results[n])).pooled() for n in agents}
@@ -198,7 +206,7 @@ def _in_order(log: "Log", agents: dict[str, Any], options: dict[str, Any]) -> di
 
 def _as_deployed(
     log: "Log", agents: dict[str, Any], pulls: int, options: dict[str, Any]
-) -> dict[str, Estimate]:
+) -> dict[str, AgentEstimate]:
     """Let the agents make `pulls` pulls on shuffled rows, all of which weigh the same."""
     if not agents:
         return {}

@@ -18,7 +18,7 @@ from gym_bandits.agents import (
     Rescaled,
 )
 from gym_bandits.cli import app
-from gym_bandits.experiments.results.estimates import Runs
+from gym_bandits.experiments.results.estimates import Runs, has_open_range, interval
 from tests.data.simulated import COLUMNS, RATES, Always, ByDevice, ab_test, log_of
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -254,31 +254,24 @@ def test_with_contexts_a_learner_gets_the_reward_of_the_row_that_it_saw():
     assert row(log, LinUCB(alpha=0.5), context="device")["reward"] > 0.9  # and 0.5 if mixed up
 
 
-def revenue(rows, rate, sizes):
-    rng = np.random.default_rng(0)
-    paid = (rng.random(rows) < rate) * sizes(rng, rows)
-    return pd.DataFrame({"item": rng.integers(4, size=rows), "click": paid})
-
-
-@pytest.mark.parametrize("agent", [Always(0), InTurn()], ids=repr)
-@pytest.mark.parametrize(("sign", "cost"), [(1, 0), (-1, 0), (1, 0.5)])
-def test_revenue_from_few_buyers(agent, sign, cost):
-    log = revenue(4000, 0.03, lambda rng, rows: rng.lognormal(3, 1.5, rows))
-    with pytest.warns(UserWarning, match=r"too narrow for it \(\d\d\).*few buyers"):
-        replayed(log.assign(click=sign * log["click"] - cost), agent)
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_interval_holds_for_revenue_or_losses_from_thirty_buyers(sign):
+    """Without the allowance for one more extreme reward, it held in 88% of these logs."""
+    rng, truth, held = np.random.default_rng(0), sign * 0.03 * np.exp(1.5**2 / 2), 0
+    for _ in range(300):
+        paid = sign * (rng.random(2000) < 0.03) * rng.lognormal(0, 1.5, 2000)
+        found = Runs(paid, np.ones(2000), [np.arange(1000)]).pooled()
+        low, high = interval(found, paid.min(), paid.max(), has_open_range(paid), 0.95)
+        held += low <= truth <= high
+    assert held / 300 >= 0.92  # 95%, less 2.4 standard errors
 
 
 @pytest.mark.parametrize(
-    "log",
-    [
-        revenue(20_000, 0.2, lambda rng, rows: rng.lognormal(3, 1, rows)),
-        revenue(4000, 0.005, lambda rng, rows: 9.99),
-        revenue(600, 1, lambda rng, rows: rng.choice([1, 4, 5], rows, p=[0.1, 0.2, 0.7])),
-    ],
-    ids=["many buyers", "one price", "ratings"],
+    ("rewards", "expected"),
+    [([0, 0, 9.99], False), ([1, 4, 5] * 5, False), ([0] * 9 + [3, 80], True)],
 )
-def test_other_rewards_get_no_such_warning(log):
-    assert "narrow" not in str(replayed(log, Always(0)))
+def test_one_price_or_a_scale_of_ratings_needs_no_such_allowance(rewards, expected):
+    assert has_open_range(np.array(rewards)) == expected
 
 
 def test_the_command_states_the_pulls(saved):

@@ -6,7 +6,7 @@ import pytest
 
 from gym_bandits import replay
 from gym_bandits.agents import UCB1, LinUCB
-from gym_bandits.experiments.log_checks import independence, misfit
+from gym_bandits.experiments.log_checks import independence, misfits
 from tests.data.simulated import COLUMNS, RATES, Always, ByDevice, ab_test, log_of
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -83,7 +83,7 @@ def test_propensities_that_contradict_the_log():
         row(log_of("skewed", 1000).assign(p=0.25), Always(0), propensity="p")
     with pytest.raises(ValueError, match=r" 0\.\d+ times .* seldom or never"):
         row(log_of("uniform", 1000).assign(p=0.5), Always(0), propensity="p")
-    assert misfit(np.arange(10**6) % 3, np.full(10**6, 1 / 0.32)) is None  # merely rounded
+    assert all(misfits(np.arange(10**6) % 3, np.full(10**6, 1 / 0.32)) == 1)  # merely rounded
 
 
 def test_removing_whole_actions_from_an_ab_test_does_no_harm():
@@ -146,4 +146,4 @@ def test_true_propensities_are_not_suspected(arms, evenness):
         chances = rng.dirichlet(np.full(arms, evenness), 200)
         drawn = (rng.random((200, 1)) > chances.cumsum(axis=1)[:, :-1]).sum(axis=1)
         actions = np.unique(drawn, return_inverse=True)[1]
-        assert misfit(actions, 1 / chances[np.arange(200), drawn]) is None
+        assert all(misfits(actions, 1 / chances[np.arange(200), drawn]) == 1)

@@ -16,11 +16,10 @@ if TYPE_CHECKING:
 
 LOGGED = "logged"
 ENOUGH = 100  # effective rows, with which a rate of ½ is known to within 0.1
-MAX_SKEWNESS = 0.2  # of a mean. This is Cochran's rule for a normal interval, n > 25 × skewness²
 NOTE = "Rewards are for one pull, with 95% confidence intervals."
 
 
-class Estimate(NamedTuple):
+class AgentEstimate(NamedTuple):
     """One agent's estimate.
 
     Attributes:
@@ -29,7 +28,6 @@ class Estimate(NamedTuple):
         matched: The rows that a run matched, on average.
         effective: Their effective sample size, (Σ w)² / Σ w².
         freedom: The variance's degrees of freedom, if they are not `effective` − 1.
-        buyers: If the estimate rests on a few rewards of uneven size, how many. Otherwise 0.
     """
 
     reward: float
@@ -37,7 +35,6 @@ class Estimate(NamedTuple):
     matched: float
     effective: float
     freedom: float | None = None
-    buyers: int = 0
 
 
 class Runs:
@@ -58,7 +55,7 @@ class Runs:
         moments = []
         sizes: list[tuple[int, float]] = []
         self.errors = np.zeros(len(rewards))  # of each row, summed over the runs
-        used = np.zeros(len(rewards), bool)
+        self.rewards, self.shares = rewards, np.zeros(len(rewards))  # which are summed likewise
         for rows in matches:
             if not len(rows):
                 sizes.append((0, 0.0))
@@ -67,28 +64,28 @@ class Runs:
             mean = earned[0] + shares @ (earned - earned[0])  # which is exact if all are alike
             errors = shares * (earned - mean)
             self.errors[rows] += errors
-            used[rows] = True
+            self.shares[rows] += shares
             moments.append((mean, errors @ errors))
             sizes.append((len(rows), 1 / (shares @ shares)))
         self.means = np.array([mean for mean, _ in moments])
         self.mean, self.variance = map(float, np.mean(moments or [(math.nan, math.nan)], axis=0))
         self.matched, self.effective = np.mean(sizes, axis=0)
-        self.buyers = (
-            0 if _has_known_range(rewards) else _few_buyers(rewards[used], self.errors[used])
-        )
 
-    def of_one_run(self) -> Estimate:
+    def of_one_run(self) -> AgentEstimate:
         """The estimate with a single run's variance, which holds however the runs overlap."""
-        return Estimate(self.mean, self.variance, self.matched, self.effective, None, self.buyers)
+        return AgentEstimate(self.mean, self.variance, self.matched, self.effective)
 
-    def pooled(self) -> Estimate:
+    def pooled(self) -> AgentEstimate:
         """The estimate for a fixed policy, whose errors are averaged row by row."""
         if not len(self.means):
             return self.of_one_run()
-        variance = float(self.errors @ self.errors) / len(self.means) ** 2
+        # A heavy row draws the mean to itself and so hides its own error. Hence the second term,
+        # which lets every row vary as the matched rows do.
+        usual = np.var(self.rewards[self.shares > 0]) * (self.shares @ self.shares)
+        variance = float(max(self.errors @ self.errors, usual)) / len(self.means) ** 2
         return self.of_one_run()._replace(variance=variance)
 
-    def deployed(self) -> Estimate:
+    def deployed(self) -> AgentEstimate:
         """The estimate for a learner on shuffled rows.
 
         The runs share the log's rows, so more runs do not remove one run's sampling variance.
@@ -105,23 +102,28 @@ class Runs:
         return self.of_one_run()._replace(variance=variance, freedom=freedom)
 
 
-def _has_known_range(rewards: np.ndarray) -> bool:
-    """Whether there are only two rewards, or both extremes recur, as on a scale of ratings."""
+def has_open_range(rewards: np.ndarray) -> bool:
+    """False if there are only two rewards, or both extremes recur, as on a scale of ratings."""
     lowest, highest = np.sum(rewards == rewards.min()), np.sum(rewards == rewards.max())
-    return bool(lowest + highest == len(rewards) or min(lowest, highest) >= 5)
+    return bool(lowest + highest < len(rewards) and min(lowest, highest) < 5)
 
 
-def _few_buyers(rewards: np.ndarray, errors: np.ndarray) -> int:
-    """How many rewards differ from the commonest, if they are few and skew the mean. Else 0."""
-    if not errors.any():
-        return 0
-    buyers = len(rewards) - np.unique(rewards, return_counts=True)[1].max()
-    scaled = errors / np.abs(errors).max()  # so that the cubes do not overflow
-    skewness = np.sum(scaled**3) / np.sum(scaled**2) ** 1.5
-    return int(buyers) if buyers < ENOUGH and abs(skewness) > MAX_SKEWNESS else 0
+def interval(
+    found: AgentEstimate, low: float, high: float, open_range: bool, confidence: float
+) -> tuple[float, float]:
+    """Wilson's interval, which with an `open_range` also allows for one more extreme reward.
+
+    A sample of skewed rewards, such as revenue, usually has too few from the long tail.
+    """
+    step = (low + high - 2 * found.reward) / (found.effective + 1) if open_range else 0
+    moved = found._replace(reward=found.reward + step, variance=found.variance + step**2)
+    ends = [end for each in (found, moved) for end in _wilson(each, low, high, confidence)]
+    return min(ends), max(ends)
 
 
-def interval(found: Estimate, low: float, high: float, confidence: float) -> tuple[float, float]:
+def _wilson(
+    found: AgentEstimate, low: float, high: float, confidence: float
+) -> tuple[float, float]:
     """Wilson's interval on the rewards' range, for as many coin flips as have this variance.
 
     With many rows it is the mean ± so many standard errors. With a few rare rewards or none, it
@@ -158,15 +160,16 @@ class Estimates(Tabled):
 
     def __init__(
         self,
-        found: dict[str, Estimate],
+        found: dict[str, AgentEstimate],
         caption: str,
         reward_range: tuple[float, float],
         arm_names: Sequence[str],
         feature_names: Sequence[str],
+        open_range: bool = False,
         pulls: int | None = None,
         warnings: Sequence[str] = (),
     ) -> None:
-        self.pulls, self._warnings = pulls, warnings
+        self.pulls, self._warnings, self._open_range = pulls, warnings, open_range
         self._found, self._range, self.caption = found, reward_range, caption
         self.arm_names, self.feature_names = list(arm_names), list(feature_names)
 
@@ -175,7 +178,8 @@ class Estimates(Tabled):
 
         The interval is Wilson's on the rewards' range, with Student's t. A fixed policy's variance
         comes from the delta method. A learner's is the sampling variance of one run, plus the
-        variance between runs divided by their number.
+        variance between runs divided by their number. Unless the rewards have a clear range, the
+        interval also allows for one more reward at the end of their longer tail.
 
         Args:
             confidence: The level of the intervals.
@@ -188,8 +192,9 @@ class Estimates(Tabled):
         """
         import pandas as pd
 
+        options = *self._range, self._open_range, confidence
         rows = [
-            (each.reward, *interval(each, *self._range, confidence), each.matched, each.effective)
+            (each.reward, *interval(each, *options), each.matched, each.effective)
             for each in self._found.values()
         ]
         columns = ["reward", "reward_low", "reward_high", "matched", "effective"]
@@ -248,15 +253,6 @@ class Estimates(Tabled):
             yield (
                 f"This log cannot tell the agents apart: the matched rows' effective size is under "
                 f"{ENOUGH} for {sizes}. Log more rows, or choose actions more evenly."
-            )
-        skewed = (
-            f"{n} ({e.buyers})" for n, e in agents.items() if e.buyers and e.effective >= ENOUGH
-        )
-        if buyers := ", ".join(skewed):
-            yield (
-                f"The interval may be too narrow for {buyers}: the estimate rests on so few "
-                "rewards of uneven size, as revenue from a few buyers does, and the log may have "
-                "missed larger ones. Log more rows, or replay whether each visitor bought."
             )
         yield from self._warnings
 
