@@ -70,6 +70,8 @@ small[t % 3] += 2
 return (grid.sum(axis=0)[1] + grid.mean(axis=1)[0] + np.clip(self.a, a_min=0, a_max=t)[5] + small.dot(self.n[:3])
     + np.linspace(0, 1, 5)[t % 5] + np.linalg.cholesky(self.m @ self.m.T)[1, 0] + np.nanargmax(self.a)
     + np.fromiter((v * t for v in self.a), float)[0] + np.round(t / 3, 2) + np.diag(self.m).sum())""",
+    "operands without a loop": """
+return np.outer(self.floats, self.n)[1, t % 6] + self.m.T.sum(axis=0)[1] + self.n.astype(np.int32).sum(0)""",
     "order of evaluation": "return ((self.a + 1) * self.bump())[0]",
     "sort ties": """
 order = sorted(range(40), key=lambda i: self.ties[i], reverse=t > 3)

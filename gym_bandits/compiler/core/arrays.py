@@ -375,12 +375,8 @@ def _first_best(values: np.ndarray, largest: bool) -> int:
 
 
 @rule("numpy.sum")
-def _sum(name: str, a: Operand, axis: Operand | None = None) -> Operand | None:
-    a = as_array(a)
-    if axis is None:
-        return Call(np.sum, a) if a.is_array() else None
-    known = axis.isa(types.IntegerLiteral) and axis.kind.literal_value in (0, 1)
-    return Call(np.sum, a, axis) if known and a.is_array(2) else None
+def _sum(name: str, a: Operand) -> Operand | None:
+    return Call(np.sum, a) if (a := as_array(a)).is_array() else None
 
 
 @rule("numpy.mean")
@@ -446,20 +442,4 @@ def _composed(a: np.ndarray, b: np.ndarray) -> np.ndarray:
         for k in range(len(b)):
             for j in range(b.shape[1]):
                 out[i, j] += a[i, k] * b[k, j]
-    return out
-
-
-@rule("numpy.outer")
-def _outer(name: str, a: Operand, b: Operand) -> Operand | None:
-    a, b = as_array(a), as_array(b)
-    real = a.is_array(1, of=types.Number) and b.is_array(1, of=types.Number)
-    return Call(_products, a, b) if real else None
-
-
-@helper
-def _products(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    out = np.empty((len(a), len(b)), type(_zero(a, b, 0, 0)))
-    for i in range(len(a)):
-        for j in range(len(b)):
-            out[i, j] = a[i] * b[j]
     return out
