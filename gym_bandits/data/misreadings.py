@@ -49,7 +49,7 @@ def check_not_totals(unused: pd.DataFrame, name: str, rewards: np.ndarray, remed
         digits = column.astype(str).str.replace(r"[.,'’\s](?=\d{3}\b)", "", regex=True)
         counts = pd.to_numeric(digits, errors="coerce").astype(float)
         if re.search(PEOPLE, words):
-            typical = 10 if binary else 2
+            typical: float = 10 if binary else 2
         else:
             typical = np.inf if binary else 10 if np.mean(rewards <= counts) >= 0.9 else 100
         if counts.count() and counts.median() >= typical:

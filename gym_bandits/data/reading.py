@@ -54,7 +54,7 @@ class Table(NamedTuple):
     decimal: str | None  # the decimal mark, if the numbers show which that is
 
 
-def open_table(data: object, wanted: Wanted, header: bool | None, expected: str) -> Table:
+def open_table(data: Any, wanted: Wanted, header: bool | None, expected: str) -> Table:
     """Read a file or take a DataFrame, and find the wanted columns in it.
 
     Args:

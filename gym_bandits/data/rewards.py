@@ -22,7 +22,7 @@ from gym_bandits.data.columns import ColumnErrors, is_named_as_id, usable_column
 from gym_bandits.data.dataset import MAX_REWARD, Rates, Rewards
 from gym_bandits.data.encoding import encode_arms
 from gym_bandits.data.reading import FORMS, Table, open_table, warn_of_dropped_rows
-from gym_bandits.data.totals import TOTAL, total_rows
+from gym_bandits.data.totals import TOTAL, check_no_total_arm, total_rows
 
 TIME = r"(?i)(.*[ _.-])?(date|datetime|timestamp)|time|day|week|month|year"
 LAYOUTS = (
@@ -152,7 +152,7 @@ def _of_totals(table: Table, missing: Any, minimize: bool | None) -> Rates:
     columns = table.frame.iloc[rows, table.places[1:]]
     won, tried = columns.columns
     misreadings.check_successes(won, values[:, 0])
-    idle = ~(values > 0).any(axis=1)  # such a row adds nothing, whatever its blanks mean
+    idle = np.nansum(values, axis=1) == 0  # such a row adds nothing, whatever its blanks mean
     successes, trials = _filled(columns, values[:, :1], missing, idle[:, None])[:, 0], values[:, 1]
     if (wrong := (trials % 1 > 0) | (np.isnan(trials) & ~idle & (missing != "drop"))).any():
         row = int(wrong.argmax())
@@ -164,6 +164,7 @@ def _of_totals(table: Table, missing: Any, minimize: bool | None) -> Rates:
     known = ~np.isnan(successes + trials)
     successes, trials = (np.bincount(arms, np.where(known, n, 0)) for n in (successes, trials))
     _check_every_arm(trials, names, f"trial in {tried!r}")
+    check_no_total_arm(table.frame.iloc[:, table.places[0]], names, np.c_[successes, trials])
     if (rates := successes / trials).max() > 1:
         arm = rates.argmax()
         raise ValueError(
@@ -177,9 +178,10 @@ def _of_totals(table: Table, missing: Any, minimize: bool | None) -> Rates:
 def _counts(column: pd.Series, decimal: str | None) -> np.ndarray:
     """A number of at least 0, or NaN, for each row."""
     texts = column.astype(str)
-    if decimal is None and column.dtype.kind == "O":
-        # No tool writes counts to three decimals, so the mark in 1,820 or 1.820 groups thousands.
-        grouped = texts.str.extract(r"^\s*[1-9]\d{0,2}([.,])(?!000)\d{3}\s*$")[0]
+    # The mark in 1,820 or 1.820 groups thousands, unless every count ends in three zero decimals.
+    padded = texts[column.notna()].str.contains(r"[.,]000\s*$").all()
+    if decimal is None and column.dtype.kind == "O" and not padded:
+        grouped = texts.str.extract(r"^\s*[1-9]\d{0,2}([.,])\d{3}\s*$")[0]
         decimal = next(("." if mark == "," else "," for mark in grouped.dropna()), None)
     counts = read_amounts(column, decimal)
     if (wrong := (counts < 0) | texts.str.contains(SYMBOL, na=False).to_numpy()).any():

@@ -27,12 +27,16 @@ def total_rows(frame: pd.DataFrame, values: np.ndarray, arm: pd.Series | None) -
         if labels is not None and labels.dtype.kind == "O":
             found = labels.astype(str).str.contains("total", case=False, na=False).to_numpy()
             says |= found
-            named[found] |= labels[found].astype(str).str.fullmatch(TOTAL).to_numpy(bool)
+            texts = labels[found].astype(str)
+            # A label that recurs is an arm's name, unless its rows prove to be subtotals.
+            rare = texts.map(texts.value_counts()) <= 2
+            named[found] |= (texts.str.fullmatch(TOTAL) & rare).to_numpy(bool)
     if arm is not None:
         cells = Cells.of(arm)
         blank = (cells.texts == "").to_numpy()[cells.codes]
-        named &= np.bincount(cells.codes)[cells.codes] <= 2  # or else it is an arm's name
     totals = _labelled_sums(values, says | blank, named | blank)
+    if (totals & says).any():  # that sum leaves the other named rows out, so they are no data
+        totals |= named
     rows = np.flatnonzero(~totals)
     if len(sums := rows[_sum_of_the_rest(values[rows])]):
         totals[sums] = (says | blank)[sums].all() or _is_total(frame, sums, rows, values, arm)
@@ -43,6 +47,15 @@ def total_rows(frame: pd.DataFrame, values: np.ndarray, arm: pd.Series | None) -
             + ("." if arm is None else f", or {AS_CATEGORIES}.")
         )
     return totals
+
+
+def check_no_total_arm(arm: pd.Series, names: list[str], sums: np.ndarray) -> None:
+    """Refuse an arm whose successes and trials are those of all the others, as "All" has."""
+    if (found := _sum_of_the_rest(sums)).any() and sums[found].all() and not is_declared(arm):
+        raise ValueError(
+            f"In column {arm.name!r}, the rows of {names[found.argmax()]!r} are the sum of the "
+            f"others. If they are totals, remove them. If that is an arm, {AS_CATEGORIES}."
+        )
 
 
 def _equal(rows: np.ndarray, parts: np.ndarray) -> np.ndarray:

@@ -33,6 +33,13 @@ def test_subtotals_are_skipped(saved, label, grand):
     assert means(saved(HEADER + RED + red + BLUE + blue + grand)) == RATES
 
 
+def test_other_totals_beside_one_that_is_the_sum(saved):
+    others = 'Total: account, --,"1,000",70\nTotal: video, --,0,0\nTotal: search, --,900,65\n'
+    assert means(saved(HEADER + RED + BLUE + "Total: ads, --,800,60\n" + others)) == RATES
+    with pytest.raises(ValueError, match="labelled as a total but is not the sum"):
+        means(saved(HEADER + RED + BLUE + others))
+
+
 def test_a_total_of_rounded_fractions(saved):
     text = "ad,shown,orders\n7,100,3.33\n12,100,3.33\nTotal,200,6.67\n"
     assert list(means(saved(text))) == ["7", "12"]
@@ -53,6 +60,7 @@ def test_a_sum_that_stands_once_among_arms_that_repeat(saved):
         "1,a,100,5\n1,c,300,14\n1,b,200,9\n",
         RED + BLUE + ",c,800,60\n" * 2,
         RED + BLUE + ",Total,900,61\n",
+        RED + BLUE + "1,All,400,35\n2,All,400,25\n",
     ],
 )
 def test_a_doubtful_total_is_refused_unless_it_is_declared(saved, rows):
