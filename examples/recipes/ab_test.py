@@ -1,6 +1,11 @@
 """What does a bandit cost an A/B test?
 
-ANSWER
+Certainty. On two pages that convert 10% and 12% of 7,000 visitors, Thompson sampling in daily
+batches gains about 50 sales over an even split. But it underestimates the worse page, and an
+ordinary test then finds a difference between identical pages in 9% of experiments instead of 5%.
+If sales rise at weekends, that becomes a third, because the pages no longer share the good days
+equally. A calibrated test is back at 5%, but finds the real difference half as often as after an
+even split.
 
 Change the four settings below to get the answer for your own site. The ordinary test is Pearson's
 χ² test on the final counts. To calibrate it, simulate the experiment with identical pages, and take
@@ -90,8 +95,8 @@ def report(table: pd.DataFrame) -> None:
     figure, axes = plt.subplots(1, 3, figsize=(10, 3.4), layout="constrained")
     panels = {
         "sales gained": "Sales gained over the even split",
-        "false positives, %": "False positives of the ordinary test, %",
-        "calibrated power, %": "Power of the calibrated test, %",
+        "false positives, %": "Ordinary test: false positives, %",
+        "calibrated power, %": "Calibrated test: power, %",
     }
     for ax, (row, label) in zip(axes, panels.items(), strict=True):
         bars = table.loc[row].unstack()[["even split", "Thompson"]]

@@ -26,6 +26,9 @@ class Matching(Agent):
     def __init__(self, agent: Any, rewards: np.ndarray, horizon: int) -> None:
         self.agent, self.rewards, self.horizon = agent, rewards, horizon
 
+    def __repr__(self) -> str:
+        return f"Matching({self.agent!r})"
+
     def reset(self, task: Task) -> None:
         self.agent.reset(dataclasses.replace(task, horizon=self.horizon))
         self.matches = np.zeros(words(len(self.rewards)), np.int64)

@@ -1,10 +1,12 @@
 """How often `replay`'s 95% intervals hold the truth.
 
-Of 200 intervals that each cover with a chance of 95%, 90–99% do so in 99.8% of cases. A
-learner's interval errs on the wide side, so it has only the lower bound.
+Of 200 intervals that each cover with a chance of 95%, 90–99% do so in 99.8% of cases. The
+intervals for learners and for revenue err on the wide side, so they have only the lower bound.
+The manual's figures come from `COVERAGE_LOGS=2000`.
 """
 
 import functools
+import os
 
 import gymnasium as gym
 import numpy as np
@@ -17,7 +19,7 @@ from tests.data.simulated import COLUMNS, LOGGERS, RATES, ByDevice, ab_test, log
 
 pytestmark = pytest.mark.slow
 
-LOGS, ROWS = 200, 2000
+LOGS, ROWS = int(os.environ.get("COVERAGE_LOGS", 200)), 2000
 
 
 def coverage(logs, agent, truth, **more):
@@ -44,13 +46,12 @@ def test_a_fixed_policy_that_draws(logger):
     assert 0.9 <= coverage(logs_of(logger), Random(), RATES.mean(), propensity="p") <= 0.99
 
 
-@pytest.mark.filterwarnings("ignore:The interval may be too narrow")
 def test_rare_and_uneven_rewards():
     """Random() matches about ten purchases in a run, of sizes that are exponential with mean 50."""
     sizes = np.random.default_rng(0).exponential(50, (LOGS, ROWS))
     logs = logs_of("uniform", rates=np.full((2, 4), 0.02))
     paid = (log.assign(click=log["click"] * own) for log, own in zip(logs, sizes, strict=True))
-    assert 0.9 <= coverage(paid, Random(), 1, propensity="p", runs=1) <= 0.99
+    assert coverage(paid, Random(), 1, propensity="p", runs=1) >= 0.9
 
 
 class Devices(Problem):
@@ -95,9 +96,10 @@ def deployed_coverage(logs, agents, env, runs, **more):
     return min(held.values()) / LOGS
 
 
-SPLITS = {"even": (0.5, 600), "90/10": (0.9, 3000)}
+SPLITS = {"even": (0.5, 600), "90/10": (0.9, 3000), "few pulls": (0.95, 600)}
 
 
+@pytest.mark.filterwarnings("ignore:This log")
 @pytest.mark.parametrize("split", [*SPLITS, "by context"])
 def test_learners_without_contexts(split):
     if split in SPLITS:
