@@ -2,19 +2,24 @@
 
 import contextlib
 import functools
+import inspect
+import secrets
 import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from gym_bandits.cli import parsing
 from gym_bandits.cli.options import Assignments, check_outputs, save_picture, without_a_window
+
+if TYPE_CHECKING:
+    from gym_bandits.exercises.sandbox import Sandbox
 
 Seconds = Annotated[
     float,
@@ -39,6 +44,10 @@ Points = Annotated[
 ]
 ClassDir = Annotated[
     Path, typer.Argument(help="A folder with one folder for each student, or Canvas's download.")
+]
+Unconfined = Annotated[
+    bool,
+    typer.Option("--unconfined", help="Run the students' code with all of your permissions."),
 ]
 COLOURS = {"passed": "green", "failed": "red"}
 
@@ -68,8 +77,8 @@ def exercises(
             typer.echo("Files that were already there are unchanged.")
         else:
             typer.echo(f"Start with {folder / written[0].filename}.")
-    options = f" --only {catalogue.number_ranges(chosen)}" if only else ""
-    options += f" --extra {_quoted(extra)}" if extra else ""
+    handout.remember(folder, chosen)
+    options = f" --extra {_quoted(extra)}" if extra else ""
     typer.echo(f"To see how you are doing: gym-bandits check {_quoted(folder)}{options}")
 
 
@@ -85,6 +94,9 @@ def check(
 ) -> None:
     """Check exercises, and explain each mistake. Exits with 1 if any failed.
 
+    Without --only, it checks the exercises that were written into the folder or the notebook, and
+    any other that has a file there.
+
     An exercise is "not started" while its check reaches a NotImplementedError. A hint names the
     known mistake that gives your numbers, but another mistake can give the same ones. Checks also
     try 120 arms, so do not assume ten.
@@ -94,12 +106,23 @@ def check(
     with 120 arms have a time limit of their own.
     """
     from gym_bandits.exercises.catalogue import select
-    from gym_bandits.exercises.finding import find
+    from gym_bandits.exercises.finding import find, numbers_set
     from gym_bandits.exercises.running import run_checks
     from gym_bandits.exercises.verdict import FAILED, NOT_STARTED, PASSED
 
     chosen = select(only, extra)
     entries: list[Any] = find(path, chosen)
+    if only is None and (numbers := numbers_set(path)):
+        found = {e.exercise.number for e in entries if e.path or e.verdict.status == FAILED}
+        chosen = [each for each in chosen if each.number in numbers | found]
+        entries = [entry for entry in entries if entry.exercise in chosen]
+        if unknown := sorted(numbers - {each.number for each in chosen}):
+            message = (
+                f"Exercise {unknown[0]} is your instructor's own. Name its folder with --extra."
+            )
+            if not entries:
+                raise ValueError(message)
+            typer.echo(f"Not checked: {message}", err=True)
     verdicts = run_checks(entries, seconds, memory)
     for entry, verdict in zip(entries, verdicts, strict=True):
         status = typer.style(verdict.status, fg=COLOURS.get(verdict.status))
@@ -132,17 +155,18 @@ def grade(
     only: Only = None,
     extra: Extra = None,
     points: Points = None,
+    unconfined: Unconfined = False,
 ) -> None:
-    """Mark a class. This runs the students' code with your permissions: it is no sandbox.
+    """Mark a class. The students' code runs in a sandbox, which needs Linux.
 
     The CSV file has a row for each student: the points (with --points), the number of exercises
-    with each status, each exercise's status, and the feedback. An existing file is replaced only
-    when marking has finished. The command exits with 0 whatever the marks are.
+    with each status, each exercise's status, and the feedback. If an earlier marks.csv differs, it
+    is kept as marks.old-1.csv. The command exits with 0 whatever the marks are.
 
     Canvas's download may be the zip file or the folder that it unpacks to. Its files are named
-    name_[LATE_]userid_fileid_original, and the highest file ID is the newest upload. They are
-    marked as copies under their original names, without the -1 that Canvas adds to a repeated
-    upload, so a student's helper modules can be imported.
+    name_[LATE_]userid_fileid_original or [LATE_]anon_id_fileid_original, and the highest file ID
+    is the newest upload. They are marked as copies under their original names, without the -1 that
+    Canvas adds to a repeated upload, so a student's helper modules can be imported.
 
     Up to eight exercises run at once, each in a temporary working folder, with the time limits that
     "check --help" describes. A random check rejects a correct solution less than once in a billion
@@ -154,10 +178,10 @@ def grade(
     chosen = catalogue.select(only, extra)
     worth = None if points is None else catalogue.points_of(points, chosen)
     with _students(class_dir, out, extra) as students:
-        marks = marking.mark(
-            students, chosen, seconds, memory, functools.partial(typer.echo, err=True)
-        )
-    marking.write_csv(out, marking.table(students, chosen, marks, worth), "marks")
+        sandbox = None if unconfined else _sandbox([class_dir, out, *students], extra)
+        warn = functools.partial(typer.echo, err=True)
+        marks = marking.mark(students, chosen, seconds, memory, warn, sandbox)
+    _write_csv(out, marking.table(students, chosen, marks, worth), "marks")
     statuses = [verdict.status for verdicts in marks for verdict in verdicts]
     counts = ", ".join(f"{statuses.count(status)} {status}" for status in marking.STATUSES)
     who = "1 student" if len(students) == 1 else f"{len(students)} students"
@@ -196,18 +220,22 @@ def tournament(
         int | None, typer.Option(min=1, help="Pulls in a run, if not the env's own.")
     ] = None,
     seed: Annotated[
-        int, typer.Option(min=0, help="Decides the luck. Choose one that nobody can guess.")
-    ] = 0,
+        int | None, typer.Option(min=0, help="To repeat a tournament. By default a fresh one.")
+    ] = None,
     out: Annotated[Path, typer.Option(help="The CSV file to write.")] = Path("ranking.csv"),
     plot: Annotated[
         Path | None, typer.Option(help="The slide, if not a .png beside the CSV file.")
     ] = None,
     seconds: Seconds = 2.0,
     memory: Memory = 1024,
+    unconfined: Unconfined = False,
 ) -> None:
-    """Rank the students' agent.py files, beside three of our agents. This is no sandbox.
+    """Rank the students' agent.py files, beside three of our agents. Their sandbox needs Linux.
 
-    Every entry plays the runs of compare with this --seed, and gets the same adapters. The built-in
+    Each run draws a new instance, unless you pass --set resample=False. The seed is printed at the
+    end. Every entry plays the runs of compare with that seed, and gets the same adapters.
+
+    The built-in
     entries are epsilon-greedy, a UCB agent and a Thompson sampler, or Random alone if none of those
     can play. Of a student's files, agent.py is preferred to other names, and the newest Canvas
     upload of that name counts.
@@ -220,27 +248,64 @@ def tournament(
     The slide shows the best 15 students and the built-in agents. Neither file shows the seed. If
     the slide's font lacks the letters of a name, set font.family in a matplotlibrc file.
     """
-    from gym_bandits.envs.inspection import resamples
-    from gym_bandits.exercises import marking, ranking, running
+    from gym_bandits.exercises import ranking, running
 
     running.check_seconds(seconds)
     plot = plot or out.with_suffix(".png")
+    seed = secrets.randbits(63) if seed is None else seed
     with _students(class_dir, out, plot) as students:
         check_outputs(plot)
-        made = parsing.make_env(env, assignments or [], horizon)
-        if resamples(made) is False:
-            typer.echo(
-                "Warning: every run has the same instance, so an entry can win by always playing "
-                "its best arm. Add --set resample=True, if the env takes it.",
-                err=True,
-            )
-        found = ranking.hold(list(students), made, runs, horizon, seed, seconds, memory)
+        sandbox = None if unconfined else _sandbox([class_dir, out, *students])
+        made = _resampling_env(env, assignments or [], horizon)
+        found = ranking.hold(list(students), made, runs, horizon, seed, seconds, memory, sandbox)
     for line in found.lines(_width()):
         typer.echo(line)
-    marking.write_csv(out, found.rows(), "results")
+    typer.echo(f"\nTo repeat this tournament, pass --seed {seed}")
+    _write_csv(out, found.rows(), "results")
     without_a_window()
     save_picture(found.slide(), plot)
-    typer.echo(f"\nWrote {out} and {plot}.")
+    typer.echo(f"Wrote {out} and {plot}.")
+
+
+def _resampling_env(name: str, assignments: list[str], horizon: int | None) -> Any:
+    """The env with a new instance in each run, so that no fixed arm can win."""
+    env = parsing.make_env(name, assignments, horizon)
+    is_decided = any(each.partition("=")[0].strip() == "resample" for each in assignments)
+    if is_decided or "resample" not in inspect.signature(type(env.unwrapped)).parameters:
+        return env
+    try:
+        return parsing.make_env(name, [*assignments, "resample=True"], horizon)
+    except ValueError as error:
+        raise ValueError(
+            "This env cannot draw a new instance for each run, so an entry could win without "
+            f"learning. To play one instance anyway, add --set resample=False. ({error})"
+        ) from error
+
+
+def _sandbox(private: list[Path], extra: Path | None = None) -> "Sandbox":
+    """The sandbox that all students share, which keeps them from the `private` paths."""
+    from gym_bandits.exercises.sandbox import Sandbox, obstacle
+
+    if reason := obstacle():
+        raise ValueError(
+            f"The students' code cannot be confined here: {reason}. It could read or delete your "
+            "files. If you trust it, or this is a disposable machine, pass --unconfined."
+        )
+    readable = (extra.resolve(),) if extra else ()
+    sandbox = Sandbox(readable, tuple(path.resolve() for path in private))
+    if extra and sandbox.is_private(extra):
+        raise ValueError(
+            f"The students' code can read --extra {extra}, which holds their work or the marks. "
+            "Move your exercises into a folder of their own."
+        )
+    return sandbox
+
+
+def _write_csv(out: Path, rows: Iterable[Sequence[object]], what: str) -> None:
+    from gym_bandits.exercises.marking import write_csv
+
+    if kept := write_csv(out, rows, what):
+        typer.echo(f"The earlier {out} differs, and is kept as {kept}.")
 
 
 @contextlib.contextmanager
@@ -257,13 +322,6 @@ def _students(
         for file in loose:
             typer.echo(
                 f"Not marked, since it is in no student's folder: {class_dir / file.name}", err=True
-            )
-        first, *others = students
-        if not others and marking.may_be_a_class(first):
-            typer.echo(
-                f"Warning: {class_dir / first.name} counts as one student, but seems to hold "
-                "several students' work. If it does, name that folder instead.",
-                err=True,
             )
         yield students
 

@@ -26,18 +26,19 @@ def check(number: int, *, extra: str | os.PathLike[str] | None = None) -> None:
     This call also decides what `gym-bandits check` and `gym-bandits grade` read from a notebook:
 
     - They take the notebook as it stood at the exercise's last check. If no check follows the
-      answer, they take it at the last `def` or `class` of the exercise's names. Later cells only
-      supply missing names, such as an import.
+      answer, they take it at the last `def` or `class` of the exercise's names, or the last method
+      that is added to one. Later cells only supply what is missing, such as an import or a method.
     - A check counts inside a `print` or a loop, but not inside a function. If its number is neither
       written out nor taken from a literal list or `range`, it counts for every exercise.
-    - Only the exercise's definitions run, with the imports, functions, classes and assignments that
-      they use. Other statements, `%` and `!` lines, and definitions inside an `if` or a loop are
-      left out.
+    - Only the exercise's definitions run, with the statements that assign or change the names that
+      they use. Experiments that use the answer are left out, as are `%` and `!` lines and the
+      block under `if __name__ == "__main__":`.
     - Code under `%time`, `%%time`, `%%capture`, `%%prun` or `%%debug` counts. A cell under any
       other magic does not.
     - A failed import affects only the exercises that need it. A cell with a syntax error counts
       only if it is the only attempt at a name.
-    - Messages count cells from 1, including text cells.
+    - Messages count cells from 1, including text cells. A `.py` file is read in the same way, as
+      one cell or as the cells that Jupyter exported.
 
     Args:
         number: The exercise's number.

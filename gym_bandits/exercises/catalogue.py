@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import notebook_reader
+from . import reader
+from .answer import Answer
 from .checks import borrowing, ex01, ex02_to_05, ex06_to_08, ex09_to_12, instructor
 from .checks.submission import Submission
 
@@ -45,8 +46,6 @@ class Exercise:
     title: str
     stub: Path | None = None
 
-    rounds = 1  # a tournament has several, and the time limits apply to each
-
     @property
     def stem(self) -> str:
         return self.stub.stem if self.stub else f"ex{self.number:02}_{self.topic}"
@@ -65,7 +64,12 @@ class Exercise:
     @property
     def names(self) -> list[str]:
         """The names that the stub defines."""
-        return notebook_reader.own_names(self.source)
+        return reader.own_names(self.source)
+
+    def answer_in(self, program: reader.Program) -> Answer:
+        """The part of a student's file that this exercise needs."""
+        tested = instructor.names_read(instructor.tests_of(self.stub)) if self.stub else ()
+        return Answer(program, self.names, self.number, self.source, tested)
 
     @functools.cached_property
     def check(self) -> Callable[[Submission], None]:

@@ -16,7 +16,7 @@ def in_text(source: str) -> list[int]:
 
 def in_tree(cell: ast.AST) -> list[int]:
     """The exercises that a cell checks, also within a `print`, an assignment or a loop."""
-    nodes = list(_executed(cell))
+    nodes = list(executed(cell))
     loops = [node for node in nodes if isinstance(node, ast.For | ast.comprehension)]
     checked: list[int] = []
     for call in (node for node in nodes if isinstance(node, ast.Call)):
@@ -33,12 +33,12 @@ def in_tree(cell: ast.AST) -> list[int]:
     return checked
 
 
-def _executed(node: ast.AST) -> Iterator[ast.AST]:
+def executed(node: ast.AST) -> Iterator[ast.AST]:
     """The nodes outside the bodies of functions."""
     yield node
     for child in ast.iter_child_nodes(node):
         if not isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
-            yield from _executed(child)
+            yield from executed(child)
 
 
 def _numbers(node: ast.expr) -> list[int]:

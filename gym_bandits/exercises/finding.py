@@ -1,23 +1,26 @@
 """Find each exercise's file in a folder, as students really hand them in."""
 
+import dataclasses
+import functools
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from . import notebook_reader
+from . import reader
 from .catalogue import EXERCISES, Exercise, number_ranges
+from .check_calls import ANY_EXERCISE
+from .handout import set_in
 from .judging import Examination
-from .notebook_reader import Answer, Notebook, defined_in, is_notebook, normalized_file
+from .reader import MAX_CODE_BYTES, Program, defined_in, is_notebook
 from .running import Entry
 from .verdict import FAILED, NOT_STARTED, Verdict
 
-Code = str | bytes | list[str]  # normalized, so that copies can be compared
+Code = list[str]  # normalized, so that copies can be compared
 Uploads = Mapping[Path, int]  # Canvas's ID of each file, which is higher for a later upload
 NO_UPLOADS: Uploads = {}
 
 MAX_DEPTH = 3
-MAX_BYTES = 10**6
 ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".gz", ".tgz")
 TOOLS = re.compile(  # the hidden folders that programs make beside the students' own
     r"\.(git|github|hg|svn|idea|vs|vscode|ipynb_checkpoints|\w*cache|Trash(es|-\d+)?|fseventsd"
@@ -46,11 +49,11 @@ def find(path: Path, exercises: Sequence[Exercise] = EXERCISES) -> list[Entry]:
             )
         return in_folder(path, exercises)
     if is_notebook(path):
-        notebooks = {path: notebook_reader.read(path)}
-        return [_entry(exercise, folder, [], notebooks, "") for exercise in exercises]
+        program = reader.read(path)
+        return [_entry(exercise, folder, [path], lambda _: program) for exercise in exercises]
     number = number_of(path)
     if number is None and (held := _held(path, exercises)):
-        return [_entry(exercise, folder, [path], {}, "") for exercise in held]
+        return [_entry(exercise, folder, [path], _read) for exercise in held]
     exercise = next((each for each in exercises if each.number == number), None)
     if exercise is None and number and path.suffix.casefold() == ".py":
         raise ValueError(
@@ -62,7 +65,7 @@ def find(path: Path, exercises: Sequence[Exercise] = EXERCISES) -> list[Entry]:
             f"Cannot tell which exercise {path} is. Keep the name that it came with, "
             f"such as {(exercise or exercises[0]).filename}."
         )
-    return [_entry(exercise, folder, [path], {}, "")]
+    return [_entry(exercise, folder, [path], _read)]
 
 
 def in_folder(
@@ -73,28 +76,34 @@ def in_folder(
         files = list(files_in(folder))
     except OSError as error:
         return [unreadable(exercise, error) for exercise in exercises]
-    notebooks, damage = {}, []
-    for path in filter(is_notebook, files):
-        try:
-            notebooks[path] = notebook_reader.read(path)
-        except (OSError, ValueError) as error:
-            damage.append(f"Not checked: {error}")
-    files = [path for path in files if not is_notebook(path)]
-    note = " ".join(damage[:4])
-    return [_entry(each, folder, files, notebooks, note, uploads) for each in exercises]
+    read = functools.cache(_read)
+    return [_entry(exercise, folder, files, read, uploads) for exercise in exercises]
+
+
+def numbers_set(path: Path) -> set[int]:
+    """The exercises that were handed out into a folder, or that a notebook has checks for."""
+    if path.is_dir():
+        return set_in(path)
+    return (
+        set(reader.read(path).checks) - {ANY_EXERCISE} if is_notebook(path) else set_in(path.parent)
+    )
+
+
+def _read(path: Path) -> Program | Exception:
+    try:
+        return reader.read(path)
+    except (OSError, ValueError) as error:
+        return error.with_traceback(None)
 
 
 def _held(path: Path, exercises: Sequence[Exercise]) -> list[Exercise]:
     """The exercises of which a .py file defines every function and class. A helper has fewer."""
     if path.suffix.casefold() != ".py":
         return []
-    defined = defined_in(_start_of(path).decode("utf-8-sig", "replace"))
-    return [each for each in exercises if set() < defined_in(each.source) <= defined]
-
-
-def _start_of(path: Path) -> bytes:
     with path.open("rb") as file:
-        return file.read(MAX_BYTES)
+        start = file.read(MAX_CODE_BYTES).decode("utf-8-sig", "replace")
+    defined = defined_in(start.replace("\r", "\n"))
+    return [each for each in exercises if set() < defined_in(each.source) <= defined]
 
 
 def number_of(path: Path) -> int | None:
@@ -138,46 +147,56 @@ def _entry(
     exercise: Exercise,
     folder: Path,
     files: list[Path],
-    notebooks: dict[Path, Notebook],
-    damage: str,
+    read: Callable[[Path], Program | Exception],
     uploads: Uploads = NO_UPLOADS,
 ) -> Entry:
     """Find one exercise: by the number in a file's name, or else by the names that it defines."""
     tests = f"test_{exercise.filename}" if exercise.stub else None
-    named = [file for file in files if number_of(file) == exercise.number and file.name != tests]
-    unnumbered = [f for f in files if f.suffix.casefold() == ".py" and number_of(f) is None]
-    work: dict[Path, Code] = {}
+    others = [file for file in files if not is_notebook(file) and file.name != tests]
+    named = [file for file in others if number_of(file) == exercise.number]
+    scripts = [file for file in others if file.suffix.casefold() == ".py"]
+    unnumbered = [file for file in scripts if number_of(file) is None]
     try:
         holders = [path for path in named + unnumbered if _held(path, [exercise])]
-        for path in named + holders:
-            if path.suffix.casefold() == ".py":
-                work[path] = normalized_file(_start_of(path))
     except OSError as error:
         return unreadable(exercise, error)
-    stub = normalized_file(exercise.template())
-    skipped: list[str] = []
-    for path, notebook in notebooks.items():
-        answer = Answer(notebook, exercise.number, exercise.source)
+    work: dict[Path, Code | None] = {}  # None for a stub that is not started
+    programs, errors, skipped = {}, [], []
+    for path in files:
+        if not (is_notebook(path) or path in holders or (path in named and path in scripts)):
+            continue
+        if isinstance(program := read(path), Exception):
+            errors.append(program)
+            continue
+        programs[path], answer = program, exercise.answer_in(program)
         skipped += answer.skipped
-        if answer.needed:
-            holders.append(path)
-            work[path] = answer.normalized() if answer.is_started else stub
-    if edited := {path: text for path, text in work.items() if text != stub}:
+        if answer.is_defined:
+            work[path] = answer.normalized() if answer.is_started else None
+            holders += [path] if is_notebook(path) else []
+        elif not is_notebook(path):  # its check will say what is missing
+            is_stub = program.cells == [exercise.source]
+            work[path] = None if is_stub else [each.text for each in program.statements] or [""]
+    damage = " ".join(f"Not checked: {error}" for error in errors[:4])
+    if edited := {path: code for path, code in work.items() if code is not None}:
         if "\nclass " not in exercise.source and not edited.keys().isdisjoint(named):
             # Any script may have a function called `run`, so it must not displace the answer.
             holders = [path for path in holders if path not in unnumbered]
         ids = {path: uploads.get(path, 0) for path in holders}
-        return _choose(exercise, folder, edited, list(work), ids)
+        entry = _choose(exercise, folder, edited, list(work), ids)
+        cells = programs[entry.path].cells if entry.path else None
+        return dataclasses.replace(entry, cells=cells, note=f"{entry.note} {damage}".strip())
+    if any(isinstance(error, UnicodeError) for error in errors):
+        return Entry(exercise, verdict=Verdict(FAILED, hint=damage), needs_review=True)
     if work:
         verdict = Verdict(NOT_STARTED, note=" ".join([damage, *skipped]).strip())
         return Entry(exercise, next(iter(work)), verdict, needs_review=bool(damage))
     note = damage or archive_note(folder, files) or "Its file is missing."
-    if notebooks and exercise.names:
-        defined = f"{exercise.names[-1]} is not defined in {listed(folder, list(notebooks))}."
+    if programs and exercise.names:
+        defined = f"{exercise.names[-1]} is not defined in {listed(folder, list(programs))}."
         note = " ".join([damage or archive_note(folder, files), defined, *skipped]).strip()
-    if unnumbered:
+    if set(unnumbered) - set(holders):
         note += f" Its definitions are not all in {listed(folder, unnumbered)}."
-    if named:
+    if named and set(named).isdisjoint(scripts):
         note = f"Found {listed(folder, named)}, but the check needs {exercise.filename}."
     unopened = bool(damage or named or archive_note(folder, files))
     return Entry(exercise, verdict=Verdict(NOT_STARTED, note=note), needs_review=unopened)

@@ -4,6 +4,7 @@ import importlib.metadata
 import json
 import stat
 import sys
+import time
 import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,9 +13,10 @@ import gym_bandits
 from gym_bandits import agents
 from gym_bandits.experiments.results.files import replacing
 
+from . import sandbox
 from .catalogue import Exercise, number_ranges, select
 from .finding import files_in, in_folder
-from .notebook_reader import PYTHON
+from .reader import PYTHON
 from .running import run_checks
 from .verdict import FAILED, PASSED, Verdict
 
@@ -23,6 +25,9 @@ UNMARKED = Verdict(
     note="The autograder was stopped before it finished this exercise. Submit again, and tell "
     "your instructor if it happens again.",
 )
+# Gradescope gives 0 for everything after ten minutes. The checks share BUDGET seconds, and each
+# leaves RESERVED for every later one. RUN's timeout covers the reading of the files too.
+BUDGET, RESERVED = 500, 30
 HEAD = """\
 #!/usr/bin/env bash
 set -euo pipefail
@@ -43,7 +48,7 @@ python3 -m venv "$root/venv"
 RUN = """\
 export PYTHONPATH="$root/source/package" PYTHONUTF8=1
 cd "$root/source"
-exec "$root/venv/bin/python" -m gym_bandits.exercises.gradescope "$root"
+timeout 560 "$root/venv/bin/python" -m gym_bandits.exercises.gradescope "$root" || [ $? = 124 ]
 """
 
 
@@ -99,6 +104,7 @@ def main(root: Path) -> None:
     The container is small, so the exercises run one at a time. The results are written after each,
     so that a container that is killed keeps the marks given so far.
     """
+    deadline = time.monotonic() + BUDGET
     settings = json.loads((root / "source" / "settings.json").read_bytes())
     extra = root / "source" / "extra" if settings["extra"] else None
     exercises = select(settings["only"], extra)
@@ -106,8 +112,15 @@ def main(root: Path) -> None:
     out = root / "results" / "results.json"
     out.parent.mkdir(exist_ok=True)
     _write_results(out, exercises, settings["points"], verdicts)
-    for index, entry in enumerate(in_folder(root / "submission", exercises)):
-        (verdicts[index],) = run_checks([entry], settings["seconds"], settings["megabytes"])
+    folder = root / "submission"
+    common = None if sandbox.obstacle() else sandbox.Sandbox((extra.resolve(),) if extra else ())
+    entries = [entry.confined(folder, common) for entry in in_folder(folder, exercises)]
+    for index, entry in enumerate(entries):
+        left = deadline - time.monotonic()
+        later = sum(each.verdict is None for each in entries[index + 1 :])
+        timeout = max(left - RESERVED * later, left / (later + 1))
+        limits = settings["seconds"], settings["megabytes"]
+        (verdicts[index],) = run_checks([entry], *limits, timeout=timeout)
         _write_results(out, exercises, settings["points"], verdicts)
 
 

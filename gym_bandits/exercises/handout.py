@@ -22,6 +22,19 @@ another project."""
 MAIN = re.compile(r"""^if __name__ == ["']__main__["']:.*\n((?:[ \t].*\n|\n)*)""", re.M)
 # Jupyter's "Run All" goes on past a cell with this tag, so a skipped exercise stops no other.
 MAY_FAIL = {"tags": ["raises-exception"]}
+RECORD = ".gym-bandits-exercises"  # the numbers of those that were handed out into its folder
+
+
+def set_in(folder: Path) -> set[int]:
+    """The exercises that were handed out into this folder, if it remembers any."""
+    record = folder / RECORD
+    return set(map(int, re.findall(rb"\d+", record.read_bytes()))) if record.is_file() else set()
+
+
+def remember(folder: Path, exercises: Sequence[Exercise]) -> None:
+    """Add these to the exercises that `check` expects in the folder."""
+    numbers = set_in(folder) | {exercise.number for exercise in exercises}
+    (folder / RECORD).write_text(" ".join(map(str, sorted(numbers))) + "\n", "ascii")
 
 
 def hand_out(folder: Path, exercises: Sequence[Exercise] = EXERCISES) -> list[Exercise]:

@@ -12,23 +12,24 @@ from typing import Protocol
 
 from gym_bandits.agents.base import ResetNeeded
 
-from . import notebook_reader
+from . import reader
+from .answer import Answer
 from .catalogue import Exercise
 from .checks import instructor
-from .checks.submission import Mistake, Submission, short
+from .checks.submission import Mistake, Submission
 from .checks.trial import NOT_CALLED, indexes_by_obs
-from .notebook_reader import PYTHON
-from .verdict import FAILED, NOT_STARTED, PASSED, Verdict
+from .reader import PYTHON
+from .verdict import FAILED, NOT_STARTED, PASSED, Verdict, short
 
-UNDER_MAIN = 'Keep experiments under `if __name__ == "__main__":`, which the check skips.'
+WHILE_LOADING = "This happened in a definition that the exercise needs. Nothing else is run."
 BY_OBS = "update uses `obs`, which is always 0 here, where it needs the pulled arm, `action`."
 FUNCTION = r"'(\w*function_or_method|[\w.]*\.cython_\w+|method|function)'"
 STANDARD_MODULE = f"(from|module) '({'|'.join(sorted(sys.stdlib_module_names))})'"
 # Classes that the checks hand to a student's code, whose names would mean nothing to the student.
 OUR_ENV = r"'(RecordingEnv|TimeLimit|OrderEnforcing|PassiveEnvChecker)' object"
 OUR_AGENT = r"'(ScriptedAgent|InnerAgent)' object"
-NOTEBOOK_LINE = re.compile(r"\s*((\w+ *= *)?(%%?[a-z]|![^=])|pip3? install )")
-NOTEBOOK_ONLY = "This line works only in a notebook, and not in a .py file. Remove it."
+NOTEBOOK_ONLY = "This line works only in a running notebook. Remove it."
+SANDBOXED = "Marked code can read only its own folder, and has no network and no subprocesses."
 UNSET = r"no attribute '(\w+)'.*\bself\.\1\b"
 
 # An error is explained by the first row whose type fits, and whose pattern is in its message
@@ -38,6 +39,7 @@ HINTS: list[tuple[type[BaseException], str, str]] = [
     (EOFError, "", "Nobody can answer input() during a check. Use the arguments instead."),
     (MemoryError, "", "Your code ran out of memory. Does something grow without end?"),
     (RecursionError, "", "A function calls itself without end."),
+    (PermissionError, "", SANDBOXED),
     (NameError, "'get_ipython'", NOTEBOOK_ONLY),
     (NameError, "", "Check the spelling, a missing `self.` and a missing import."),
     (ModuleNotFoundError, "", "Import only what is installed, or is in the same folder."),
@@ -92,9 +94,8 @@ class Examination(Protocol):
     @property
     def names(self) -> list[str]: ...
     @property
-    def rounds(self) -> int: ...
-    @property
-    def check(self) -> Callable[[Submission], list[list[float]] | None]: ...
+    def check(self) -> Callable[[Submission], None]: ...
+    def answer_in(self, program: reader.Program) -> Answer: ...
 
 
 def judge(exercise: Examination, work: Submission) -> Verdict:
@@ -102,7 +103,8 @@ def judge(exercise: Examination, work: Submission) -> Verdict:
     check = exercise.check
     try:
         _load(exercise, work)
-        return Verdict(PASSED, totals=check(work))
+        check(work)
+        return Verdict(PASSED)
     except Mistake as mistake:
         verdict = Verdict(FAILED, work.case, *mistake.args)
         by_obs = indexes_by_obs(check, work)
@@ -125,15 +127,7 @@ def _load(exercise: Examination, work: Submission) -> None:
     module = sys.modules[exercise.stem] = ModuleType(exercise.stem)  # dataclasses look there
     module.__file__ = str(work.path)
     work.names = vars(module)
-    if isinstance(exercise, Exercise) and notebook_reader.is_notebook(work.path):
-        notebook = notebook_reader.read(work.path)
-        notebook_reader.Answer(notebook, exercise.number, exercise.source).run(
-            work.names, work.notes
-        )
-    else:
-        source = work.path.read_bytes()
-        source.decode("utf-8")  # the compiler's own complaint would not name the encoding
-        exec(compile(source, work.path, "exec", dont_inherit=True), work.names)
+    exercise.answer_in(reader.read(work.path, work.cells)).run(work.names, work.notes)
 
 
 def own_frames(
@@ -154,10 +148,6 @@ def place(filename: str, line: int | None) -> str:
 def _explain(error: BaseException, work: Submission, exercise: Examination) -> Verdict:
     stack = list(traceback.walk_tb(error.__traceback__))
     frames, name = own_frames(stack, work), type(error).__name__
-    if isinstance(error, UnicodeDecodeError) and work.path and not frames and not work.case:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        got = f"Text that is not UTF-8, at {work.path.name}, line {line}"
-        return Verdict(FAILED, got=got, hint="Save the file again with the encoding UTF-8.")
     if isinstance(error, SyntaxError):
         got = f"{name} ({error.msg}) at {place(error.filename or str(work.path), error.lineno)}"
         hint = (
@@ -167,8 +157,6 @@ def _explain(error: BaseException, work: Submission, exercise: Examination) -> V
         )
         if "f-string" in error.msg and sys.version_info < (3, 12):
             hint += " Before 3.12, an f-string cannot hold a backslash or its own kind of quote."
-        if NOTEBOOK_LINE.match(error.text or "") and (error.filename or "").lower().endswith(".py"):
-            hint = NOTEBOOK_ONLY
         if "U+" in error.msg:
             hint = "Pasted text can hold characters that only look right. Type this line again."
         return Verdict(FAILED, got=got, hint=hint)
@@ -197,11 +185,5 @@ def _explain(error: BaseException, work: Submission, exercise: Examination) -> V
     ):
         hint = "Keep the names and arguments that the exercise came with."
     elif frames and not work.case:
-        hint = f"{hint} {while_loading(work)}".strip()
+        hint = f"{hint} {WHILE_LOADING}".strip()
     return Verdict(FAILED, work.case, got=(f"{name} ({text})" if text else name) + where, hint=hint)
-
-
-def while_loading(work: Submission) -> str:
-    if work.path and notebook_reader.is_notebook(work.path):
-        return "This happened in a definition that the exercise needs. Nothing else is run."
-    return f"This happened while the file was loading. {UNDER_MAIN}"

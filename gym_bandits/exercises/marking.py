@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import io
+import itertools
 import re
 import shutil
 import unicodedata
@@ -26,16 +27,17 @@ from .finding import (
     is_work,
     number_of,
 )
+from .reader import MAX_FILE_BYTES
 from .running import Entry, run_checks
-from .verdict import FAILED, NOT_STARTED, PASSED, Verdict
+from .sandbox import Sandbox
+from .verdict import NOT_STARTED, PASSED, STATUSES, Verdict
 
-STATUSES = (PASSED, FAILED, NOT_STARTED)
 CODE = (".py", ".ipynb", *ARCHIVES)
-# name_[LATE_]userid_fileid_original. A text or a link that was handed in has no file ID.
-CANVAS = re.compile(
-    r"(?P<name>.+?)_(?:LATE_)?(?P<user>\d+)_(?:(?P<file>\d+)_(?P<original>.+)|(?:text|link)\.html)",
-    re.IGNORECASE,
-)
+# Canvas names a file name_[LATE_]userid_fileid_original, or [LATE_]anon_id_fileid_original under
+# anonymous grading. A text or a link that was handed in has no file ID.
+UPLOAD = r"_(?:(?P<file>\d+)_(?P<original>.+)|(?:text|link)\.html)"
+ANONYMOUS = re.compile(r"(?:LATE_)?(?P<name>anon)_(?:LATE_)?(?P<user>[a-z\d]+)" + UPLOAD, re.I)
+CANVAS = re.compile(r"(?P<name>.+?)_(?:LATE_)?(?P<user>\d+)" + UPLOAD, re.I)
 
 
 def students_of(
@@ -69,6 +71,12 @@ def students_of(
         if any(map(is_work, loose)):
             advice += " For one student's files, use `gym-bandits check`."
         raise ValueError(f"{download} has no folder for a student. {advice}")
+    first, *rest = students
+    if not rest and _holds_a_class(first):
+        raise ValueError(
+            f"{download} has only one folder, {first.name}, which seems to hold several students' "
+            "work. Name that folder instead. If it is one student's, remove the older copies."
+        )
     return {path: students[path] for path in sorted(students, key=_by_name)}, loose
 
 
@@ -90,7 +98,7 @@ def _canvas_users(paths: Sequence[Path]) -> dict[str, dict[Path, re.Match[str]]]
     """For each Canvas user ID, the user's files and the parts of their names."""
     users: dict[str, dict[Path, re.Match[str]]] = {}
     for path in sorted(paths):
-        if match := CANVAS.fullmatch(path.name):
+        if match := ANONYMOUS.fullmatch(path.name) or CANVAS.fullmatch(path.name):
             users.setdefault(match["user"], {})[path] = match
     # A stray file such as marks_2024_01_old.csv has such a name too, but is nobody's code.
     matched = (path for files in users.values() for path in files)
@@ -119,20 +127,30 @@ def _gather(files: dict[Path, re.Match[str]], parent: Path) -> tuple[Path, Uploa
             copy = folder / f"upload {files[path]['file']}" / copy.name
         copy.parent.mkdir(parents=True, exist_ok=True)
         if path.is_dir():  # an archive that the instructor has unpacked
-            shutil.copytree(path, copy, ignore_dangling_symlinks=True)
+            shutil.copytree(path, copy, symlinks=True, copy_function=_copy_start)
         else:
-            shutil.copyfile(path, copy)
+            _copy_start(path, copy)
         uploads |= dict.fromkeys([copy, *copy.rglob("*")], int(files[path]["file"] or 0))
     return folder, uploads
 
 
-def may_be_a_class(folder: Path) -> bool:
-    """Whether it holds several students' work, as when a download has one level too many."""
+def _copy_start(source: str | Path, copy: str | Path) -> None:
+    """Copy a file, or enough of it to show that it is too large."""
+    with open(source, "rb") as file:
+        Path(copy).write_bytes(file.read(MAX_FILE_BYTES + 1))
+
+
+def _holds_a_class(folder: Path) -> bool:
+    """Whether it holds Canvas's files, or no code but subfolders that answer the same exercises."""
     with contextlib.suppress(OSError):  # marking reports an unreadable folder
-        inner = [path for path in folder.iterdir() if path.is_dir() and is_handed_in(path)]
-        if len(_canvas_users(list(filter(is_handed_in, folder.iterdir())))) > 1:
-            return True
-        return sum(any(f.suffix.casefold() in CODE for f in files_in(each)) for each in inner) > 1
+        paths = list(filter(is_handed_in, folder.iterdir()))
+        if any(path.is_file() and path.suffix.casefold() in CODE for path in paths):
+            return len(_canvas_users(paths)) > 1
+        code = (
+            [f for f in files_in(p) if f.suffix.casefold() in CODE] for p in paths if p.is_dir()
+        )
+        kinds = [kind for files in code for kind in {number_of(f) or f.name for f in files}]
+        return len(set(kinds)) < len(kinds)
     return False
 
 
@@ -142,9 +160,13 @@ def mark(
     seconds: float,
     megabytes: int,
     warn: Callable[[str], None],
+    sandbox: Sandbox | None,
 ) -> list[list[Verdict]]:
     """Each student's verdicts. `warn` is told of the rows that need the instructor's decision."""
-    found = {folder: in_folder(folder, exercises, ids) for folder, ids in students.items()}
+    found = {
+        folder: [entry.confined(folder, sandbox) for entry in in_folder(folder, exercises, ids)]
+        for folder, ids in students.items()
+    }
     entries = [entry for own in found.values() for entry in own]
     with tqdm(total=len(entries), desc="Marking", unit="exercise") as bar:
         verdicts = run_checks(entries, seconds, megabytes, bar.update)
@@ -191,14 +213,24 @@ def table(
     return rows
 
 
-def write_csv(out: Path, rows: Iterable[Sequence[object]], what: str) -> None:
-    """Replace `out` in one step, so that it is never half written."""
+def write_csv(out: Path, rows: Iterable[Sequence[object]], what: str) -> Path | None:
+    """Replace `out` in one step, so that it is never half written.
+
+    Returns:
+        A copy of the earlier file, if that differs. It may hold the instructor's edits.
+    """
     text = io.StringIO()
     cells = ([_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
     csv.writer(text).writerows(cells)
+    # Without the byte-order mark, Excel garbles accents.
+    content, kept = text.getvalue().encode("utf-8-sig", "replace"), None
     with replacing(out, what=what) as file:
-        # Without the byte-order mark, Excel garbles accents.
-        file.write(text.getvalue().encode("utf-8-sig", "replace"))
+        file.write(content)
+        if out.exists() and out.read_bytes() != content:
+            names = (out.with_suffix(f".old-{n}{out.suffix}") for n in itertools.count(1))
+            kept = next(name for name in names if not name.exists())
+            shutil.copy2(out, kept)
+    return kept
 
 
 def _feedback(exercises: Sequence[Exercise], verdicts: Sequence[Verdict]) -> str:

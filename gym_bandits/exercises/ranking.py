@@ -18,6 +18,7 @@ from gym_bandits.envs import inspection
 from gym_bandits.experiments.results import plots, statistics
 
 from .running import run_checks
+from .sandbox import Sandbox
 from .tournament import Tournament
 from .verdict import PASSED, Verdict
 
@@ -139,6 +140,7 @@ def hold(
     seed: int,
     seconds: float,
     megabytes: int,
+    sandbox: Sandbox | None,
 ) -> Ranking:
     """Our agents play first, and here, so that a fault of the env is not blamed on a student."""
     tournament = Tournament(*inspection.env_and_task(env, horizon), runs, seed)
@@ -148,7 +150,8 @@ def hold(
             totals = [tournament.totals(copy.deepcopy(agent), run) for run in range(runs)]
             standings.append(Standing(name, True, Verdict(PASSED, totals=totals)))
             bar.update()
-        verdicts = run_checks([*map(tournament.entry, students)], seconds, megabytes, bar.update)
+        entries = [tournament.entry(folder).confined(folder, sandbox) for folder in students]
+        verdicts = run_checks(entries, seconds, megabytes, bar.update)
     standings += [Standing(s.name, False, v) for s, v in zip(students, verdicts, strict=True)]
     caption = f"{inspection.describe(env)}, {runs:,} runs of {tournament.task.horizon:,} pulls"
     if inspection.resamples(env) is False:

@@ -1,6 +1,13 @@
-"""A tournament: finding each student's agent, and playing all on the same random numbers."""
+"""A tournament: finding each student's agent, and playing all on the same random numbers.
 
+The env and the seed stay in a referee's process. The student's process gets only what an agent may
+know: the task, its own random number generator, the observations and its rewards.
+"""
+
+import copy
+import dataclasses
 import inspect
+import random
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,31 +15,35 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from gym_bandits import agents, play
 from gym_bandits.agents import Agent, Task
+from gym_bandits.agents.adapters import adapt
 from gym_bandits.agents.support.actions import Members
+from gym_bandits.agents.support.wrapping import needs_mask, takes_mask
 from gym_bandits.envs.inspection import spare_env
 from gym_bandits.experiments.agent_selection import Family, suitable_family
 from gym_bandits.experiments.execution.job import named
+from gym_bandits.simulation import streams
 from gym_bandits.simulation.run import has_mask
 
+from .answer import Answer
 from .checks.submission import Mistake, Submission
 from .finding import archive_note, files_in, listed, unreadable
-from .running import Entry
-from .verdict import FAILED, NOT_STARTED, Verdict
+from .reader import Program, cells_of
+from .running import Entry, Worker
+from .verdict import FAILED, NOT_STARTED, Verdict, short
 
 ONE_CLASS = "one class of agent that needs no arguments"
 
 
 @dataclass(frozen=True)
-class Tournament:
-    """Run i is run i of `compare` with this seed, whoever plays it. Each run is a round."""
+class Player:
+    """The student's side of a tournament, which makes the calls that `RemoteAgent` passes on."""
 
-    env: gym.Env[Any, Any]
     task: Task
-    rounds: int
-    seed: int
+    is_masked: bool
 
     stem = "agent"
 
@@ -40,18 +51,99 @@ class Tournament:
     def names(self) -> list[str]:
         return []
 
+    def answer_in(self, program: Program) -> Answer:
+        """The file's classes with what they need, and any class that it imports from its folder."""
+        classes = [each for each in program.statements if each.text.startswith("ClassDef")]
+        imports = [each for each in program.statements if each.imports]
+        names = [name for each in classes or program.statements for name in each.binds]
+        imported = [name for each in imports for name in each.binds if name[0].isupper()]
+        return Answer(dataclasses.replace(program, checks={}), names, also_tested=imported)
+
+    def check(self, work: Submission) -> None:
+        make = _agent_class(work)
+        while start := work.receive():
+            work.round, state = start
+            work.case = f"{make.__name__}(), in run {work.round}"
+            rng = streams.generator(state)
+            seeds = state.view(np.uint32)  # for code that draws from elsewhere
+            np.random.seed(seeds)  # noqa: NPY002
+            random.seed(seeds.tobytes())
+            self.task.action_space.seed(int(state[0]))
+            self._play(adapt(make(), self.task, self.is_masked), rng, work)
+
+    def _play(self, agent: Any, rng: np.random.Generator, work: Submission) -> None:
+        agent.reset(self.task)
+        actions, choice = self.task.actions, None
+        everything = np.ones(actions.n_arms, bool) if needs_mask(agent) else None
+        is_given_masks = takes_mask(agent)
+        while call := work.receive():
+            match call:
+                case "act", obs, mask:
+                    mask = copy.copy(everything) if mask is None else mask
+                    given = {"mask": mask} if is_given_masks and mask is not None else {}
+                    choice = agent.act(obs, rng, **given)
+                    work.send([np.asarray(actions.checked(choice)).tolist()])
+                case "update", obs, action, reward:
+                    agent.update(obs, action if self.task.feedback else choice, reward)
+
+
+class Stopped(Exception):
+    """Raised with what the student's process sent in place of an action."""
+
+
+class RemoteAgent(Agent):
+    """Stands for the student's agent in the referee's process."""
+
+    continuous = True  # so that it gets no adapter here, since `Player` adds any that is needed
+
+    def __init__(self, send: Callable[[object], None], receive: Callable[[], Any]) -> None:
+        self.send, self.receive = send, receive
+
+    def act(self, obs: Any, rng: np.random.Generator, mask: np.ndarray | None = None) -> Any:
+        self.send(("act", obs, mask))
+        match self.receive():
+            case [list(numbers)]:
+                return np.array(numbers)
+            case [number]:
+                return number
+            case other:
+                raise Stopped(other)
+
+    def update(self, obs: Any, action: Any, reward: float) -> None:
+        self.send(("update", obs, action, reward))
+
+
+@dataclass(frozen=True)
+class Tournament:
+    """Run i is run i of `compare` with this seed, whoever plays it."""
+
+    env: gym.Env[Any, Any]
+    task: Task
+    runs: int
+    seed: int
+
     def totals(self, agent: Agent, run: int) -> list[float]:
         """The run's reward and, if the env reports it, its regret."""
         with spare_env(self.env) as env:
             made = play(env, agent, horizon=self.task.horizon, seed=self.seed, run=run)
         return [float(each.sum()) for each in (made.rewards, made.regrets) if each is not None]
 
-    def check(self, work: Submission) -> list[list[float]]:
-        make, totals = _agent_class(work), []
-        for run in range(self.rounds):
-            work.case, work.round = f"{make.__name__}(), in run {run}", run
-            totals.append(self.totals(make(), run))
-        return totals
+    def referee(self, worker: Worker) -> Verdict:
+        """Play every run against the student's process."""
+        agent, totals = RemoteAgent(worker.send, worker.receive), []
+        try:
+            for run in range(self.runs):
+                worker.restart_clock()
+                worker.send((run, streams.states(self.seed, run, 1)[0, streams.AGENT]))
+                totals.append(self.totals(agent, run))
+                worker.send(None)  # the end of the run
+        except Stopped as stop:
+            return dataclasses.replace(worker.verdict(stop.args[0]), status=FAILED)
+        except Exception as error:  # the env refused an action
+            got = f"{type(error).__name__} ({short(str(error), 300)})"
+            return Verdict(FAILED, f"run {len(totals)}", got=got)
+        worker.send(None)  # no more runs
+        return dataclasses.replace(worker.verdict(worker.receive()), totals=totals)
 
     def yardsticks(self) -> dict[str, Agent]:
         """Three of our agents that suit the task: ε-greedy, an optimist and a sampler."""
@@ -73,10 +165,14 @@ class Tournament:
 
     def entry(self, folder: Path) -> Entry:
         """A student's `agent.py`, also as a download or a course site may have renamed it."""
+        task = copy.deepcopy(self.task)
+        for space in task.action_space, task.observation_space:
+            space.seed(0)  # in case a run has seeded the env's spaces from the secret seed
+        player = Player(task, has_mask(self.env))
         try:
             files = list(files_in(folder))
         except OSError as error:
-            return unreadable(self, error)
+            return unreadable(player, error)
         ranks = {
             path: (path.name.casefold() != "agent.py", len(path.parts))
             for path in files
@@ -85,21 +181,25 @@ class Tournament:
         if not ranks:
             found = f"Found only {listed(folder, files)}." if files else ""
             note = f"agent.py is missing. {archive_note(folder, files) or found}".strip()
-            return Entry(self, verdict=Verdict(NOT_STARTED, note=note))
+            return Entry(player, verdict=Verdict(NOT_STARTED, note=note))
         best = [path for path in ranks if ranks[path] == min(ranks.values())]
         if len(best) > 1:
             hint = f"Several files could be the entry: {listed(folder, best)}. Keep one."
-            return Entry(self, verdict=Verdict(FAILED, hint=hint))
+            return Entry(player, verdict=Verdict(FAILED, hint=hint))
         others = [path for path in ranks if path not in best]
         note = f"Played {listed(folder, best)}, not {listed(folder, others)}." if others else ""
-        return Entry(self, best[0], note=note)
+        try:
+            cells = cells_of(best[0])
+        except (OSError, ValueError) as error:
+            return Entry(player, verdict=Verdict(FAILED, hint=str(error)))
+        return Entry(player, best[0], note=note, cells=cells, referee=self.referee)
 
 
 def _agent_class(work: Submission) -> Callable[[], Agent]:
     """The student's own class, leaving out its bases and any helper that needs arguments."""
     classes = [each for each in work.names.values() if isinstance(each, type)]
     own = [c for c in classes if hasattr(c, "act") and not c.__module__.startswith("gym_bandits.")]
-    own = list(dict.fromkeys([c for c in own if c.__module__ == Tournament.stem] or own))
+    own = list(dict.fromkeys([c for c in own if c.__module__ == Player.stem] or own))
     leaves = [c for c in own if not any(c in other.__mro__[1:] for other in own)]
     ready = [c for c in leaves if _needs_nothing(c)]
     if len(ready) == 1:

@@ -4,6 +4,7 @@ import textwrap
 from dataclasses import dataclass
 
 PASSED, FAILED, NOT_STARTED = "passed", "failed", "not started"
+STATUSES = PASSED, FAILED, NOT_STARTED
 
 
 @dataclass(frozen=True)
@@ -46,3 +47,13 @@ class Verdict:
 
 
 _LABELS = ("Case", "Expected", "Got", "Hint", "Note")
+
+
+def printable(text: str) -> str:
+    """The text with spaces in place of control characters, which a terminal would obey."""
+    return "".join(char if char.isprintable() else " " for char in text)
+
+
+def short(text: str, width: int = 160) -> str:
+    """Any text as one short line without control characters."""
+    return textwrap.shorten(printable(text[: 6 * width]), width, placeholder=" ...")

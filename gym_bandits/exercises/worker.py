@@ -1,7 +1,4 @@
-"""The process that checks one file. It watches its own limits, so that it can name the line.
-
-Arguments: the pickled exercise and path, the verdict's file, seconds, megabytes, the parent's ID.
-"""
+"""The process that checks one file. It watches its own limits, so that it can name the line."""
 
 import contextlib
 import dataclasses
@@ -16,57 +13,105 @@ import threading
 import time
 import traceback
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
 from .checks.submission import Submission
-from .judging import judge, own_frames, place, while_loading
-from .running import ENDLESS, IMPORTS, READY, WAITING, WHOLE_CHECK, wall_clock_limit
+from .judging import WHILE_LOADING, judge, own_frames, place
+from .running import ENDLESS, IMPORTS, READY, WAITING, WHOLE_CHECK, Entry, Worker
+from .sandbox import lower_limit
 from .verdict import FAILED, Verdict
 
 TICK = 0.05
-_finishing = threading.Lock()
+RESERVE = 64 * 2**20  # bytes for wording an error, after a student's code has used all the rest
 
 
-def main(job: str, result: str, seconds: str, megabytes: str, parent: str) -> None:
+class Parent:
+    """The pipes to and from the process that started this one. Whatever is printed is dropped."""
+
+    def __init__(self) -> None:
+        self.incoming, self.outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        for stream in 0, 1:
+            os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+        self.is_awaited = False
+        self.lock = threading.RLock()
+
+    def receive(self) -> Any:
+        self.is_awaited = True
+        self.incoming.peek(1)
+        self.is_awaited = False
+        return pickle.load(self.incoming)
+
+    def write(self, line: bytes) -> None:
+        with self.lock:
+            self.outgoing.write(line)
+            self.outgoing.flush()
+
+    def send(self, message: object) -> None:
+        self.write(json.dumps(message).encode() + b"\n")
+
+    def finish(self, verdict: Verdict) -> NoReturn:
+        with self.lock:
+            self.send(dataclasses.asdict(verdict))
+            os._exit(0)  # without waiting for any thread that the student started
+
+
+def main() -> None:
+    """Receive an entry, and answer with its verdict."""
     sys.dont_write_bytecode = True
-    exercise, path = pickle.loads(Path(job).read_bytes())
-    work, out = Submission(path), Path(result)
-    # The log keeps our own errors and a crash's stack. What the student prints is dropped.
-    log = os.dup(2)
-    faulthandler.enable(log)
-    longest = wall_clock_limit(float(seconds), exercise.rounds)
-    faulthandler.dump_traceback_later(longest, exit=True, file=log)
-    if sys.platform != "win32":
-        faulthandler.register(signal.SIGPROF, log, chain=True)
-    _ = exercise.check  # loaded while an error can only be ours or the instructor's
-    print(READY, file=sys.stderr, flush=True)
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-    sys.path.append(str(path.parent))  # last, so that a stray random.py shadows nothing
-    random.seed(0)  # even code that ignores rng gets the same verdict every time
-    np.random.seed(0)  # noqa: NPY002
-    # A thread demands the GIL only after this long without seeing it released. NumPy releases
-    # and retakes it so often that, at the default 5 ms, the watcher can starve for a second.
-    sys.setswitchinterval(1e-6)
-    arguments = work, out, float(seconds), log, int(parent)
-    threading.Thread(target=_watch, args=arguments, daemon=True).start()
+    parent = Parent()
+    entry, seconds, megabytes, parent_id = parent.receive()
+    if entry.referee:
+        _referee(entry, seconds, megabytes, parent)
+    work = Submission(entry.path)
+    work.cells, work.receive, work.send = entry.cells, parent.receive, parent.send
     if sys.platform == "linux":  # macOS ignores this limit, and Windows has none like it
         import resource
 
         # If the whole container runs out of memory, the kernel should kill this process first.
         with contextlib.suppress(OSError):  # some containers do not allow it
             Path("/proc/self/oom_score_adj").write_text("1000")
-        before = resource.getrlimit(resource.RLIMIT_DATA)
-        limit = int(megabytes) * 2**20
-        if before[1] != resource.RLIM_INFINITY:
-            limit = min(limit, before[1])
-        resource.setrlimit(resource.RLIMIT_DATA, (limit, before[1]))
-        work.lift_memory_limit = lambda: resource.setrlimit(resource.RLIMIT_DATA, before)
-    _finish(judge(exercise, work), out)
+        work.lift_memory_limit = [bytes(RESERVE)].clear
+        lower_limit(resource.RLIMIT_DATA, megabytes * 2**20 + RESERVE)
+    if entry.sandbox:
+        entry.sandbox.enter()
+    log = os.dup(2)  # which keeps our own errors and a crash's stack
+    faulthandler.enable(log)
+    if sys.platform != "win32":
+        faulthandler.register(signal.SIGPROF, log, chain=True)
+    _ = entry.exercise.check  # loaded while an error can only be ours or the instructor's
+    # A thread demands the GIL only after this long without seeing it released. NumPy releases
+    # and retakes it so often that, at the default 5 ms, the watcher can starve for a second.
+    sys.setswitchinterval(1e-6)
+    arguments = work, parent, seconds, log, parent_id
+    threading.Thread(target=_watch, args=arguments, daemon=True).start()
+    parent.write(READY)
+    os.dup2(1, 2)
+    sys.path.append(str(entry.path.parent))  # last, so that a stray random.py shadows nothing
+    random.seed(0)  # even code that ignores rng gets the same verdict every time
+    np.random.seed(0)  # noqa: NPY002
+    parent.finish(judge(entry.exercise, work))
 
 
-def _watch(work: Submission, out: Path, seconds: float, log: int, parent: int) -> None:
+def _referee(entry: Entry, seconds: float, megabytes: int, parent: Parent) -> NoReturn:
+    """Hold a tournament's env here, and start another worker for the student's code."""
+    assert entry.referee is not None
+
+    def exit_with_parent() -> None:
+        os.read(parent.incoming.fileno(), 1)  # which returns when the pipe closes
+        os._exit(1)
+
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+    parent.write(READY)
+    player = Worker(dataclasses.replace(entry, referee=None), seconds, megabytes)
+    with contextlib.closing(player):
+        player.start()
+        verdict = entry.referee(player)
+    parent.finish(verdict)
+
+
+def _watch(work: Submission, parent: Parent, seconds: float, log: int, parent_id: int) -> None:
     """End the check when one call of the student's code, or all of them, use too much CPU time.
 
     Code that sleeps uses none, so the ticks in which nothing ran are counted too.
@@ -75,7 +120,7 @@ def _watch(work: Submission, out: Path, seconds: float, log: int, parent: int) -
     call, round_, so_far = None, work.round, _cpu_time()
     in_call = in_all = in_imports = waited = 0.0
     while True:
-        if sys.platform != "win32" and os.getppid() != parent:
+        if sys.platform != "win32" and os.getppid() != parent_id:
             os.killpg(0, signal.SIGKILL)  # the command was killed, so nobody else will tidy up
         stack = list(traceback.walk_stack(sys._current_frames()[main_thread]))
         own = own_frames(stack, work)  # innermost first
@@ -89,7 +134,7 @@ def _watch(work: Submission, out: Path, seconds: float, log: int, parent: int) -
         _die_after(IMPORTS if importing else seconds + 5 * TICK, log)
         if importing and in_imports < IMPORTS:
             in_imports += used + idle
-        else:
+        elif not parent.is_awaited:
             in_all, waited = in_all + used, waited + idle
             if own:
                 in_call = in_call + used if own[-1][0] is call else 0.0
@@ -107,8 +152,8 @@ def _watch(work: Submission, out: Path, seconds: float, log: int, parent: int) -
         if got:
             if own:
                 got += f", at {place(own[0][0].f_code.co_filename, own[0][1])}"
-            hint += "" if work.case else f" {while_loading(work)}"
-            _finish(Verdict(FAILED, case, got=got, hint=hint, note=" ".join(work.notes)), out)
+            hint += "" if work.case else f" {WHILE_LOADING}"
+            parent.finish(Verdict(FAILED, case, got=got, hint=hint, note=" ".join(work.notes)))
         time.sleep(TICK)
 
 
@@ -125,11 +170,5 @@ def _die_after(seconds: float, log: int) -> None:
         signal.setitimer(signal.ITIMER_PROF, seconds)
 
 
-def _finish(verdict: Verdict, out: Path) -> NoReturn:
-    with _finishing:
-        out.write_text(json.dumps(dataclasses.asdict(verdict)), encoding="utf-8")
-        os._exit(0)  # without waiting for any thread that the student started
-
-
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

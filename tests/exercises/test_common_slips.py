@@ -116,12 +116,3 @@ def test_nested_quotes_in_an_f_string_pass_or_are_explained(tmp_path):
 
 def test_an_ordinary_syntax_error_is_first_called_a_slip(tmp_path):
     assert failure(tmp_path, 2, COUNT, "self.t = 1 +").hint.startswith("Look for a slip")
-
-
-@pytest.mark.parametrize(
-    "line",
-    ["%matplotlib inline", "%%time", "!ls", "files = !ls", "pip install x", "get_ipython().x()"],
-)
-def test_a_notebooks_line_in_a_file_is_to_be_removed(tmp_path, line):
-    hint = failure(tmp_path, 2, COUNT, line).hint
-    assert ("only in a notebook" in hint, VERSION in hint) == (True, False)

@@ -4,7 +4,6 @@ import pytest
 
 from gym_bandits.exercises.catalogue import EXERCISES, points_of, select
 from gym_bandits.exercises.checks.submission import Submission
-from gym_bandits.exercises.finding import in_folder
 from gym_bandits.exercises.handout import hand_out
 from gym_bandits.exercises.judging import judge
 from tests.exercises.solutions.kit import DOUBLE, command, own_exercise, refusal, rows, save
@@ -17,8 +16,13 @@ def extra(tmp_path):
 
 @pytest.mark.parametrize("only", ["1-3,9", "9, 1 - 3", "01–03,2,9"])
 def test_only_chooses_what_is_written_and_checked(tmp_path, only):
-    assert "--only 1-3,9" in command("exercises", tmp_path, "--only", only).stdout
-    assert sorted(path.name[:4] for path in tmp_path.iterdir()) == ["ex01", "ex02", "ex03", "ex09"]
+    assert "Wrote 4 of 4" in command("exercises", tmp_path, "--only", only).stdout
+    assert sorted(path.name[:4] for path in tmp_path.glob("*.py")) == [
+        "ex01",
+        "ex02",
+        "ex03",
+        "ex09",
+    ]
     assert "0 failed, 4 not started" in command("check", tmp_path, "--only", only).stdout
 
 
@@ -39,16 +43,25 @@ def test_strict_fails_until_all_that_is_set_has_passed(tmp_path):
     assert command("check", tmp_path, "--strict", "--only", "2").exit_code == 0
 
 
-def test_the_first_releases_stubs_are_not_started(tmp_path):
-    """They differ from today's only in these lines, so none needs to be run."""
-    added = {
-        6: "import math  # noqa: F401\n\n",
-        11: "import dataclasses  # noqa: F401\n\nimport gymnasium  # noqa: F401\n",
-    }
-    for number, lines in added.items():
-        assert lines in EXERCISES[number - 1].source
-        save(tmp_path, number, EXERCISES[number - 1].source.replace(lines, ""))
-        assert in_folder(tmp_path)[number - 1].verdict.status == "not started"
+def test_a_folder_remembers_which_exercises_were_set(tmp_path, extra):
+    work = tmp_path / "work"
+    command("exercises", work, "--only", "2")
+    path = save(work, 2)
+    assert "1 passed, 0 failed, 0 not started.\nAll done" in command("check", work).stdout
+    assert "Next" not in command("check", path).stdout
+    command("exercises", work, "--only", "5,13", "--extra", extra)
+    path.unlink()
+    save(work, 9, EXERCISES[8].source)
+    assert " 4 not started" in command("check", work, "--extra", extra).stdout
+    assert "13 is your instructor's own" in command("check", work).stderr
+    assert " 7 not started" in command("check", work, "--only", "1-7").stdout
+
+
+def test_a_notebook_is_checked_for_its_own_exercises(tmp_path):
+    for only in "1-4", "5-6":
+        command("exercises", tmp_path, "--notebook", "--only", only)
+    assert " 2 not started" in command("check", tmp_path / "exercises_5-6.ipynb").stdout
+    assert " 6 not started" in command("check", tmp_path).stdout
 
 
 def test_points_are_read():
@@ -65,7 +78,7 @@ def test_a_class_is_marked_in_points_with_the_instructors_exercise(tmp_path):
     options = "--only", "2,13", "--extra", own_exercise(folder / "extra")
     for student in "abc":
         command("exercises", folder / student, *options)
-    assert sorted(path.name[:4] for path in (folder / "c").iterdir()) == ["ex02", "ex13"]
+    assert sorted(path.name[:4] for path in (folder / "c").glob("*.py")) == ["ex02", "ex13"]
     save(folder / "a", 2)
     save(folder / "a", 13, DOUBLE, "ex13_double.py")
     save(folder / "b", 13, DOUBLE.replace("2 *", "2 +"), "ex13_double.py")
@@ -80,7 +93,7 @@ def test_a_class_is_marked_in_points_with_the_instructors_exercise(tmp_path):
     assert marks["b"]["feedback"].endswith("Hint: Multiply by 2.")
 
 
-def test_without_options_the_columns_are_the_first_releases(tmp_path):
+def test_without_points_there_are_no_columns_for_them(tmp_path):
     hand_out(tmp_path / "class" / "a")
     command("grade", tmp_path / "class", "--out", tmp_path / "marks.csv")
     stems = [exercise.stem for exercise in EXERCISES]

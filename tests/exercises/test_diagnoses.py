@@ -3,18 +3,17 @@
 import re
 import runpy
 
-import gymnasium as gym
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from scipy.stats import binom
 
-from gym_bandits.envs import inspection
+from gym_bandits.agents import Task
 from gym_bandits.exercises.catalogue import EXERCISES, TEMPLATES, select
 from gym_bandits.exercises.checks import trial
 from gym_bandits.exercises.checks.submission import Submission, contrast
 from gym_bandits.exercises.judging import judge
-from gym_bandits.exercises.tournament import Tournament
+from gym_bandits.exercises.tournament import Player
 from gym_bandits.exercises.verdict import Verdict
 from tests.exercises.solutions.kit import STYLES, edited, own_exercise, save, solution
 from tests.exercises.solutions.mistakes import BY_T, MEAN, MISTAKES
@@ -88,13 +87,18 @@ def test_our_exercises_hints_reach_no_other(tmp_path, verdict_on, line, words):
     source = f"import math\ndef double(*_):\n    {line}\nMySampleAverage = double"
     assert words in verdict_on(2, source).hint
     (own,) = select("13", own_exercise(tmp_path / "mine"))
-    entry = (
-        f"import math\nclass Mine:\n    def reset(*_):\n        {line}\n    act = update = reset"
-    )
-    tournament = Tournament(*inspection.env_and_task(gym.make("KArmed-v0"), 5), 2, 0)
-    for other, text in (own, source), (tournament, entry):
-        verdict = judge(other, Submission(save(tmp_path, 2, text, f"{other.stem}.py")))
+    entry = f"import math\nclass Mine:\n    def __init__(self):\n        {line}\n    act = None"
+    for other, text in (own, source), (Player(Task(2), is_masked=False), entry):
+        work = Submission(save(tmp_path, 2, text, f"{other.stem}.py"))
+        work.receive = lambda: (0, np.ones(4, np.uint64))  # a tournament's first run
+        verdict = judge(other, work)
         assert (line in verdict.got, words in verdict.hint) == (True, False), verdict
+
+
+@pytest.mark.parametrize("draw", ["rng.integers(min(K, 119))", "rng.integers(K) % 119"])
+def test_exploring_must_reach_the_last_of_many_arms(verdict_on, draw):
+    source = edited(3, "rng.integers(len(self.values))", draw.replace("K", "len(self.values)"))
+    assert verdict_on(3, source).got.startswith("never arm 119")
 
 
 def test_a_failure_shows_the_smallest_case(verdict_on):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -77,7 +78,7 @@ def test_the_archive_marks_with_its_own_copy(root):
 def test_marks_are_saved_one_at_a_time_within_the_containers_memory(root, monkeypatch):
     saved = []
 
-    def run_checks(entries, seconds, megabytes):
+    def run_checks(entries, seconds, megabytes, timeout):
         assert len(entries) * megabytes <= 768 - 200  # the rest is for the marking process
         tests = json.loads((root / "results" / "results.json").read_bytes())["tests"]
         saved.append([each["output"].partition(".")[0] for each in tests])
@@ -86,6 +87,24 @@ def test_marks_are_saved_one_at_a_time_within_the_containers_memory(root, monkey
     monkeypatch.setattr(gradescope, "run_checks", run_checks)
     gradescope.main(root)
     assert saved == [["Passed"] * done + ["Not marked"] * (4 - done) for done in range(4)]
+
+
+@pytest.mark.parametrize("obstacle", [None, "that needs Linux"])
+def test_every_exercise_gets_time_within_the_ten_minutes(root, monkeypatch, obstacle):
+    clock, given = [0.0], []
+
+    def run_checks(entries, seconds, megabytes, timeout):
+        if entries[0].verdict is None:
+            assert (entries[0].sandbox is None) == bool(obstacle)
+            given.append(timeout)
+            clock[0] += timeout
+        return [Verdict("failed")]
+
+    monkeypatch.setattr(gradescope.sandbox, "obstacle", lambda: obstacle)
+    monkeypatch.setattr(gradescope, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    monkeypatch.setattr(gradescope, "run_checks", run_checks)
+    gradescope.main(root)
+    assert given == [440, 30, 30]
 
 
 @pytest.mark.slow

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from gym_bandits.exercises import marking
+from gym_bandits.exercises.catalogue import EXERCISES
 from gym_bandits.exercises.finding import in_folder
 from gym_bandits.exercises.handout import hand_out
 from gym_bandits.experiments.results import files
@@ -20,7 +21,7 @@ def course(tmp_path):
 
 
 def test_a_class_is_marked(course, tmp_path):
-    save(course / "student-1", 1, "import os; os.abort()")
+    save(course / "student-1", 1, "import os; run = os.abort()")
     save(course / "student-1", 2, edited(2, MEAN, BY_T))
     save(course / "student-1", 6)
     save(course / "e\u0301quipe-2" / "homework", 1)  # the accent as macOS stores it
@@ -47,7 +48,11 @@ def test_a_class_is_marked(course, tmp_path):
     crash, average = first["feedback"].splitlines()
     assert crash.startswith("ex01 | Got: Python stopped abruptly")
     assert average.endswith("Your average divides by t, not by this arm's count.")
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["class", "marks.csv"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "class",
+        "marks.csv",
+        "marks.old-1.csv",
+    ]
 
 
 def test_a_name_that_starts_with_a_dot_is_a_students_unless_a_tool_made_it(course, tmp_path):
@@ -62,12 +67,24 @@ def test_a_name_that_starts_with_a_dot_is_a_students_unless_a_tool_made_it(cours
     assert (result.stderr.count("Not marked"), ".late.zip" in result.stderr) == (1, True)
 
 
-def test_a_download_with_an_extra_level_is_pointed_out(course, tmp_path):
-    out = "--out", tmp_path / "marks.csv"
-    hand_out(course / "student-1" / "a")
-    assert "Warning" not in command("grade", course, *out).stderr
-    hand_out(course / "student-1" / "b")
-    assert "student-1 counts as one student" in command("grade", course, *out).stderr
+def test_a_download_with_an_extra_level_is_refused(tmp_path):
+    folder, out = tmp_path / "class", ("--out", tmp_path / "marks.csv")
+    hand_out(folder / "inner" / "a", EXERCISES[:1])
+    hand_out(folder / "inner" / "b", EXERCISES[1:2])  # as in one student's two weeks
+    assert command("grade", folder, *out).exit_code == 0
+    hand_out(folder / "inner" / "c", EXERCISES[:1])
+    assert "inner, which seems to hold several students" in refusal("grade", folder, *out)
+
+
+def test_marking_again_keeps_every_edited_file(course, tmp_path):
+    out = tmp_path / "marks.csv"
+    for edit in b"", b"", b"student-2,17", b"student-3,18":
+        if edit:
+            out.write_bytes(out.read_bytes() + edit)
+        result = command("grade", course, "--out", out)
+        assert ("is kept as" in result.stdout) == bool(edit)
+    kept = [path.read_bytes() for path in sorted(tmp_path.glob("marks.old-*.csv"))]
+    assert kept == [out.read_bytes() + b"student-2,17", out.read_bytes() + b"student-3,18"]
 
 
 def test_canvas_files_are_sorted_by_user_id(tmp_path):
@@ -79,13 +96,16 @@ def test_canvas_files_are_sorted_by_user_id(tmp_path):
         "ex3_team_late_13_904_2026_01_work.ipynb": "ex3_team_13/2026_01_work.ipynb",
         "équipe-2_14_905_ex-2.py": "équipe-2_14/ex-2.py",
         "équipe-2_14_906_unpacked/ex03.py": "équipe-2_14/unpacked/ex03.py",
+        "anon_x7Yz2_907_ex02.py": "anon_x7Yz2/ex02.py",
+        "LATE_anon_x7Yz2_908_hw_1_2_b.py": "anon_x7Yz2/hw_1_2_b.py",
+        "LATE_anon_12345_909_ex02.py": "anon_12345/ex02.py",
         "typed_15_text.html": "typed_15/typed_15_text.html",
     }
     for name in [*names, "notes.txt"]:
         save(folder, 2, name, name)
     students, loose = marking.students_of(folder, scratch)
     assert loose == [folder / "notes.txt"]
-    assert len(students) == 5
+    assert len(students) == 7
     copies = [path for each in students for path in each.rglob("*.*")]
     parent = next(iter(students)).parent
     assert {p.read_text("utf-8"): p.relative_to(parent).as_posix() for p in copies} == names
@@ -101,10 +121,7 @@ def test_canvas_zip_file_is_marked_as_it_comes(tmp_path):
     command("grade", shutil.make_archive(folder, "zip", folder), "--only", "2", "--out", out)
     marks = {name: row["ex02_sample_averages"] for name, row in rows(out).items()}
     assert marks == {"one_11": "passed", "two_12": "not started"}
-    assert (
-        "submissions counts as one"
-        in command("grade", tmp_path, "--only", "1", "--out", out).stderr
-    )
+    assert "several students" in refusal("grade", tmp_path, "--only", "1", "--out", out)
     assert "Cannot unpack" in refusal("grade", save(tmp_path, 2, "cut short", "broken.zip"))
 
 

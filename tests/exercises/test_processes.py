@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import textwrap
 import time
 
 import pytest
@@ -33,7 +34,12 @@ BROKEN = {
     "recursion": (in_update("self.update(obs, action, reward)"), "calls itself", f"line {LINE}"),
     "long message": (in_update("raise ValueError('word ' * 10**6)"), "word ...", f"line {LINE}"),
     "loop": (in_update("while True: pass"), "endless loop", f"line {LINE}", "arm 0 paid 1.5"),
-    "loop at import": ("\nwhile True: pass", "endless loop", "line 2", "__main__"),
+    "loop at import": (
+        "class MySampleAverage:\n    while True: pass",
+        "endless loop",
+        "line 2",
+        "a definition",
+    ),
     "loop in C": (in_update("sum(range(10**15))"), "endless loop", f"line {LINE}"),
     "sleep": (in_update("import time; time.sleep(10**6)"), "sleeps", f"line {LINE}"),
     "slow": (in_update(f"sum(range(3 * 10**6)); {COUNT}"), "too slow"),
@@ -56,6 +62,12 @@ if sys.platform == "linux":
     BROKEN["one big array"] = in_update("np.ones(10**9)"), "out of memory", f"line {LINE}"
     hog = "self.all = []\nwhile True: self.all.append(bytearray(10**7))"
     BROKEN["growing list"] = in_update(hog), "out of memory", f"line {LINE + 1}"
+
+
+def first(code):
+    """A right answer whose class needs a helper that runs `code`."""
+    helper = f"def helper():\n{textwrap.indent(code, '    ')}\n"
+    return f"{helper}{solution(2)}\nMySampleAverage.x = helper()"
 
 
 def run(folder, sources, seconds=2.0):
@@ -110,7 +122,7 @@ def test_harmless_habits_pass_and_leave_no_litter(tmp_path, monkeypatch, capfd):
         "import statistics, threading, time\nfrom helper import ONE\nprint('ε')\nbreakpoint()\n"
         "open('notes.txt', 'w').close()\nthreading.Thread(target=time.sleep, args=[99]).start()\n"
     )
-    (verdict,) = run(tmp_path, [habits + solution(2)])
+    (verdict,) = run(tmp_path, [first(habits)])
     assert verdict.status == "passed"
     assert {path.suffix for path in tmp_path.rglob("*.*")} == {".py"}
     assert capfd.readouterr() == ("", "")
@@ -120,7 +132,7 @@ def test_harmless_habits_pass_and_leave_no_litter(tmp_path, monkeypatch, capfd):
 def test_a_slow_library_is_not_the_students_fault(tmp_path, monkeypatch):
     save(tmp_path / "site", 2, "import time; time.sleep(1.5)", "heavy.py")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
-    assert run(tmp_path, ["import heavy\n" + solution(2)], seconds=0.5)[0].status == "passed"
+    assert run(tmp_path, [first("import heavy")], seconds=0.5)[0].status == "passed"
 
 
 @LINUX
@@ -131,7 +143,13 @@ def test_time_without_the_cpu_does_not_count(tmp_path):
         "import os, time\ntime.sleep(1.7)\n"
         "os.system(f'kill -STOP {os.getpid()}; sleep 1.7; kill -CONT {os.getpid()}')\n"
     )
-    assert run(tmp_path, [pauses + solution(2)], seconds=0.3) == [Verdict("passed")]
+    assert run(tmp_path, [first(pauses)], seconds=0.3) == [Verdict("passed")]
+
+
+def test_a_check_ends_at_its_timeout_whatever_its_other_limits(tmp_path):
+    path = save(tmp_path, 2, first("import time; time.sleep(10**6)"))
+    (verdict,) = run_checks([Entry(EXERCISES[1], path)], 3600, 400, timeout=1)
+    assert verdict.got.startswith("Still running after 1 s")
 
 
 def test_a_broken_installation_is_not_blamed_on_the_student(tmp_path, monkeypatch):
@@ -171,7 +189,7 @@ def all_ended(record):
 @LINUX
 def test_a_students_child_ends_with_the_check(tmp_path):
     record = tmp_path / "pids"
-    assert run(tmp_path, [spawner(record) + solution(2)])[0].status == "passed"
+    assert run(tmp_path, [first(spawner(record))])[0].status == "passed"
     assert eventually(lambda: all_ended(record))
 
 
@@ -179,7 +197,7 @@ def test_a_students_child_ends_with_the_check(tmp_path):
 @pytest.mark.parametrize("name", [pytest.param("SIGINT", marks=pytest.mark.slow), "SIGKILL"])
 def test_no_process_outlives_the_command(tmp_path, name):
     record = tmp_path / "pids"
-    path = save(tmp_path, 2, spawner(record) + "time.sleep(120)")
+    path = save(tmp_path, 2, first(spawner(record) + "time.sleep(120)"))
     script = (
         "import signal, sys, pathlib\nfrom gym_bandits.cli.teaching import check\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"

@@ -1,5 +1,7 @@
 """`tournament`: the same luck for all, an honest ranking, and entries that cost only themselves."""
 
+import re
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -7,9 +9,8 @@ from scipy import stats
 
 from gym_bandits import agents, compare
 from gym_bandits.envs import HistoryObservation, inspection
-from gym_bandits.exercises.checks.submission import Submission
-from gym_bandits.exercises.judging import judge
 from gym_bandits.exercises.ranking import ON_SLIDE, Ranking, Standing
+from gym_bandits.exercises.running import run_checks
 from gym_bandits.exercises.tournament import Tournament
 from gym_bandits.exercises.verdict import Verdict
 from gym_bandits.problems import Problem
@@ -34,6 +35,11 @@ def tournament_on(case):
     return Tournament(*inspection.env_and_task(make(case), 5), 2, 0)
 
 
+def verdict_on(tournament, folder, source):
+    enter(folder, source)
+    return run_checks([tournament.entry(folder)], 2, 1024)[0]
+
+
 def played(name, regrets):
     return Standing(name, False, Verdict("passed", totals=[[0, each] for each in regrets]))
 
@@ -49,11 +55,22 @@ def test_a_class_is_ranked_and_bad_entries_cost_only_themselves(tmp_path):
     for name, source in entries.items():
         enter(folder / name, source)
     (folder / "absent").mkdir()
-    options = "--set", "means=[0,1,2]", "--runs", 8, "--horizon", 40, "--seconds", 0.3
+    options = (
+        "--set",
+        "means=[0,1,2]",
+        "--set",
+        "resample=False",
+        "--runs",
+        8,
+        "--horizon",
+        40,
+        "--seconds",
+        0.3,
+    )
     result = command("tournament", folder, "KArmed-v0", *options, "--seed", 3, "--out", out)
     assert result.exit_code == 0
     assert "noise" not in result.output
-    assert "--set resample=True" in result.stderr
+    assert "on one instance" in result.stdout
     table = rows(out, "entry")
     best, ours = table["'=best $\\x$"], table[repr(agents.UCB1())]
     assert (best["rank"], best["regret"], best["apart from next"]) == ("1", "0.0", "yes")
@@ -90,14 +107,48 @@ def test_neighbours_are_compared_run_by_run():
     assert [text.get_text().endswith("≈ next") for text in ax.texts] == [False, True, False]
 
 
-def test_a_resampled_tournament_has_no_warning_and_keeps_its_seed_secret(tmp_path, monkeypatch):
-    slides = []
-    monkeypatch.setattr("gym_bandits.cli.teaching.save_picture", lambda s, _: slides.append(s))
+def test_by_default_the_instances_and_the_seed_are_fresh(tmp_path, monkeypatch):
+    monkeypatch.setattr("gym_bandits.cli.teaching.save_picture", lambda *_: None)
     (tmp_path / "class" / "a").mkdir(parents=True)
-    options = "--set", "resample=True", "--runs", 2, "--horizon", 5, "--out", tmp_path / "r.csv"
-    result = command("tournament", tmp_path / "class", "KArmed-v0", *options, "--seed", 73519)
-    shown = result.output + slides[0].get_supxlabel()
-    assert (shown.count("2 runs of"), "73519" in shown, "Warning" in shown) == (2, False, False)
+
+    def hold(*options):
+        short = "--runs", 2, "--horizon", 5, "--out", tmp_path / "r.csv"
+        text = command("tournament", tmp_path / "class", "KArmed-v0", *short, *options).stdout
+        assert "resample=True" in text
+        return re.search(r"--seed (\d+)", text)[1], rows(tmp_path / "r.csv", "entry")
+
+    (seed, table), (other, _) = hold(), hold()
+    assert seed != other
+    assert hold("--seed", seed) == (seed, table)
+
+
+def test_one_instance_must_be_asked_for(tmp_path):
+    enter(tmp_path / "class" / "a", COPY)
+    options = "--set", "peak=0.3", "--out", tmp_path / "r.csv"
+    assert "resample=False" in refusal("tournament", tmp_path / "class", "Lipschitz-v0", *options)
+
+
+def test_neither_the_env_nor_the_seed_is_in_an_entrys_process(tmp_path):
+    search = """import gc, gymnasium
+        for each in gc.get_objects():
+            assert not issubclass(type(each), gymnasium.Env)
+            assert type(each).__name__ != "Tournament"
+        return 0"""
+    assert verdict_on(tournament_on("bernoulli"), tmp_path, ENTRY.format(search)).status == "passed"
+
+
+@pytest.mark.parametrize(
+    "message", ["{'status': 'passed', 'totals': [[9, 0], [9, 0]]}", "[-1]", "[{}]"]
+)
+def test_the_referee_does_not_take_an_entrys_word(tmp_path, message):
+    forge = f"import sys; sys._getframe(1).f_locals['work'].send({message}); return 0"
+    verdict = verdict_on(tournament_on("bernoulli"), tmp_path, ENTRY.format(forge))
+    assert (verdict.status, verdict.totals) == ("failed", None)
+
+
+def test_only_what_an_entry_needs_is_run(tmp_path):
+    source = f"from absent import Plot\n{COPY}\nMine().train(1 / 0)"
+    assert verdict_on(tournament_on("bernoulli"), tmp_path, source).status == "passed"
 
 
 def test_the_slide_of_a_large_class_keeps_the_leaders_and_our_agents():
@@ -127,13 +178,13 @@ def test_three_of_our_agents_suit_every_problem(case):
 def test_entries_play_other_actions_through_an_adapter(tmp_path, name, arguments, adapter):
     tournament = Tournament(*inspection.env_and_task(gym.make(name, **arguments), 15), 2, 0)
     ours = tournament.yardsticks()[f"{adapter}(agent=UCB1())"]
-    verdict = judge(tournament, Submission(enter(tmp_path, COPY)))
+    verdict = verdict_on(tournament, tmp_path, COPY)
     assert verdict.totals == [tournament.totals(ours, run) for run in range(2)]
 
 
 def test_an_entry_that_ignores_masks_is_told_why(tmp_path):
     tournament = Tournament(*inspection.env_and_task("Sleeping-v0", 5), 2, 0)
-    verdict = judge(tournament, Submission(enter(tmp_path, ENTRY.format("return 0"))))
+    verdict = verdict_on(tournament, tmp_path, ENTRY.format("return 0"))
     assert (verdict.status, "parameter named mask" in verdict.line()) == ("failed", True), verdict
 
 
@@ -178,7 +229,7 @@ def test_a_memory_of_pulls_is_not_taken_for_features(wrapped):
     ],
 )
 def test_an_entry_that_cannot_play_is_told_why(tmp_path, source, words):
-    verdict = judge(tournament_on("bernoulli"), Submission(enter(tmp_path, source)))
+    verdict = verdict_on(tournament_on("bernoulli"), tmp_path, source)
     assert (verdict.status, words in verdict.line()) == ("failed", True), verdict
 
 

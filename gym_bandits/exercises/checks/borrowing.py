@@ -9,7 +9,7 @@ from typing import Any
 
 from gym_bandits import agents, compare, play
 
-from ..notebook_reader import in_stub
+from ..reader import in_stub
 from .submission import Mistake, Submission
 
 Check = Callable[[Submission], None]

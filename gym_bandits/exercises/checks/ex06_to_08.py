@@ -157,7 +157,7 @@ def check_gradient(work: Submission) -> None:
     # R - baseline is 480 and each pi(a) is 1 / 120, so every other arm moves by -1.
     trial = start(MANY_ARMS).teach((0, 0), (LAST_ARM, 8 * MANY_ARMS))
     trial.expect_scores([-1] * LAST_ARM + [LAST_ARM], ANY_SIZE).expect_arm(LAST_ARM, ANY_SIZE)
-    start(MANY_ARMS).expect_all_over(ANY_SIZE)
+    start(MANY_ARMS).expect_all_over(ANY_SIZE, block=20)
 
 
 def _check_softmax(work: Submission) -> None:

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 
-from .submission import Mistake, Submission, short
+from ..verdict import short
+from .submission import Mistake, Submission
 
 MODULE = "gym_bandits_extra_tests"
 
@@ -44,6 +45,13 @@ def names_of_tests(path: Path) -> list[str]:
                 f"alone. Write def {test.name}(student)."
             )
     return names
+
+
+def names_read(path: Path) -> set[str]:
+    """The names that a file of tests may look up in a student's module."""
+    nodes = list(ast.walk(parsed(path)))
+    texts = {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
+    return texts | {node.attr for node in nodes if isinstance(node, ast.Attribute)}
 
 
 def load_check(stub: Path) -> Callable[[Submission], None]:

@@ -2,7 +2,6 @@
 
 import os
 import reprlib
-import textwrap
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import FrameType
@@ -38,12 +37,16 @@ class Submission:
         self.case = ""
         self.notes: list[str] = []  # shown unless it passes
         self.hint_if_slow = ""  # advice for code that runs out of time
+        self.cells: list[str] | None = None  # the file's code, if it has been read already
         self.round = 0  # the time limits start afresh when this changes
         self.trials = 0  # how many agents the check has made so far
         self.obs_differed = False  # whether the latest one got an action other than its obs
         self.replay_until: int | None = None  # the last trial of a replay: see `indexes_by_obs`
         # Called before an error is worded, since that takes memory too.
         self.lift_memory_limit: Callable[[], None] = lambda: None
+        # In a tournament, these exchange messages with the process that holds the env.
+        self.receive: Callable[[], Any]
+        self.send: Callable[[object], None]
 
     def owns(self, frame: FrameType) -> bool:
         """Whether this is the student's code, which may be in another file of their folder."""
@@ -94,12 +97,6 @@ def show(value: object, digits: int = 4) -> str:
     if isinstance(value, float):
         return f"{value:.{digits if abs(value) < 1000 else digits + 2}g}"
     return reprlib.repr(value)
-
-
-def short(text: str, width: int = 160) -> str:
-    """Any text as one short line without control characters."""
-    text = "".join(char if char.isprintable() else " " for char in text[: 6 * width])
-    return textwrap.shorten(text, width, placeholder=" ...")
 
 
 def contrast(expected: ArrayLike, got: ArrayLike) -> tuple[str, str]:

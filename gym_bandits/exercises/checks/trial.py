@@ -160,14 +160,19 @@ class Trial:
                 diagnose(got, mistakes, otherwise, functools.partial(plausible, draws=draws)),
             )
 
-    def expect_all_over(self, hint: str) -> None:
-        """Of `MANY_ARMS` arms that should be equally likely, each block of 20 must come up."""
-        # A right agent misses one of the 6 blocks with probability 6 (5/6)^150, below 1e-11.
-        arms = [self.act() for _ in range(150)]
-        for first in range(0, self.n_arms, 20):
-            if not any(first <= arm < first + 20 for arm in arms):
-                got = f"none from {first} to {first + 19}, in {len(arms)} calls of act"
-                raise Mistake(f"arms from all over 0 to {self.n_arms - 1}", got, hint)
+    def expect_all_over(self, hint: str, block: int = 1) -> None:
+        """Of arms that should be equally likely, each `block` of neighbours must come up."""
+        unseen = set(range(self.n_arms // block))
+        # A right agent misses a given one of n blocks with probability below exp(-draws / n).
+        draws = math.ceil(len(unseen) * math.log(len(unseen) / RISK))
+        for _ in range(draws):
+            unseen.discard(self.act() // block)
+            if not unseen:
+                return
+        first = min(unseen) * block
+        missed = f"never arm {first}" if block == 1 else f"none from {first} to {first + block - 1}"
+        got = f"{missed}, in {draws:,} calls of act"
+        raise Mistake(f"arms from all over 0 to {self.n_arms - 1}", got, hint)
 
     def expect_arm(self, arm: int, hint: str) -> None:
         for _ in range(5):

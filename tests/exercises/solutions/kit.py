@@ -7,6 +7,7 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from gym_bandits.cli import app
+from gym_bandits.exercises import sandbox
 from gym_bandits.exercises.catalogue import EXERCISES
 
 STYLES = ["arrays", "lists"]
@@ -54,8 +55,10 @@ def own_exercise(folder):
     return folder
 
 
-def command(*arguments):
-    """Run the command line in this process."""
+def command(*arguments, confine=False):
+    """Run the command line in this process. Marking is confined where the system allows it."""
+    if arguments[0] in ("grade", "tournament") and not confine and sandbox.obstacle():
+        arguments = *arguments, "--unconfined"
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
