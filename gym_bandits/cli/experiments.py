@@ -101,12 +101,12 @@ def run(
 
 
 def show(
-    file: Annotated[Path, Argument(help="What `run --save` or a method `save` wrote.")],
+    file: Annotated[Path, Argument(help="Saved results, a saved sweep, or a checkpoint.")],
     plot: Plot = None,
     log: Log = False,
     paired: Paired = False,
 ) -> None:
-    """Print the summary of saved results, or of a saved sweep."""
+    """Print the summary of saved results, of a saved sweep, or of a checkpoint's finished runs."""
     check_outputs(plot)
     kind = Sweep if files.kind_of(file) == "sweep" else Results
     _present(kind.load(file), plot, log, paired)

@@ -91,7 +91,7 @@ def sweep(
             saved.lock(_folder(checkpoint) / "sweep", checkpoint)
             for point, job in zip(checked.points, jobs, strict=True):
                 name = hashlib.sha256(checked.key(point).encode()).hexdigest()[:20]
-                saved.add(Path(checkpoint, f"{name}.npz"), job)
+                saved.add(Path(checkpoint, f"{name}.npz"), job, checked.stored(point))
         dispatch(jobs, options, saved)
     return Sweep(checked, [job.results() for job in jobs])
 

@@ -1,27 +1,29 @@
 """Finished runs on disk, so that a killed comparison can go on."""
 
 import contextlib
-import functools
+import math
+import reprlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from gym_bandits._version import __version__
 from gym_bandits.experiments.execution import fingerprint
 from gym_bandits.experiments.execution.engine import Engine
 from gym_bandits.experiments.execution.job import Job
 from gym_bandits.experiments.execution.shards import Differs, Ledger, Replay
-from gym_bandits.experiments.results import files
+from gym_bandits.experiments.results import checkpoints, files
 from gym_bandits.introspection import warn
 
-FORMAT = 3  # one without a recording is still written as 2
 SAVE_EVERY = 2.0  # seconds
 QUICK_SAVE = 0.2  # seconds. A slower one comes that much more rarely
 MAX_REPLAYED = 1_000  # runs of each agent
 SPOT_CHECK = 20  # if the code seems to be the same, one run in this many is replayed
 
 Parts = list[tuple[Engine, Ledger]]
-NO_RECORDING: dict[str, Any] = {"record": [], "at": []}
 
 
 class Checkpoints(contextlib.ExitStack):
@@ -48,8 +50,8 @@ class Checkpoints(contextlib.ExitStack):
         self.callback(_remove, lock)
         self.callback(self.save)
 
-    def add(self, path: files.PathLike, job: Job) -> None:
-        self.all.append(Checkpoint(Path(path), job))
+    def add(self, path: files.PathLike, job: Job, point: dict[str, Any] | None = None) -> None:
+        self.all.append(Checkpoint(Path(path), job, point))
 
     def save_if_due(self) -> None:
         if (started := time.monotonic()) > self.due:
@@ -70,65 +72,82 @@ def _remove(lock: Path) -> None:
 class Checkpoint:
     """Fills a job's ledgers from `path` if it exists, and writes them there."""
 
-    def __init__(self, path: Path, job: Job) -> None:
+    def __init__(self, path: Path, job: Job, point: dict[str, Any] | None) -> None:
         self.path, self.point, self.parts = path, job.point, job.parts
-        self.ledgers = [ledger for _, ledger in job.parts]
-        env, *agents = prints = [fingerprint.Fingerprint() for _ in range(len(job.parts) + 1)]
-        self.settings = self._settings(
-            env.of_env(job.parts[0][0].env),
-            [each.of(engine.agent) for each, (engine, _) in zip(agents, job.parts, strict=True)],
-        )
-        self.code = fingerprint.of_code({name for each in prints for name in each.libraries})
-        self.same_code, self.saved_runs = True, 0
+        engines, self.ledgers = zip(*job.parts, strict=True)
+        self.at = np.array(engines[0].recording.at, np.int64)
+        env, *agents = prints = [fingerprint.Fingerprint() for _ in range(len(engines) + 1)]
+        facts = "env", "seed", "resample", "arm_names", "arm_errors"
+        self.header: dict[str, Any] = {name: getattr(job, name) for name in facts} | {
+            "settings": {
+                "seed": job.seed,
+                "runs": self.ledgers[0].runs,
+                "horizon": engines[0].task.horizon,
+                "agents": [engine.name for engine in engines],
+                "record": [list(engine.recording.shapes) for engine in engines],
+                "n_arms": self.ledgers[0].n_arms,
+            },
+            "digest": env.of_env(engines[0].env),
+            "agents": [
+                {
+                    "agent": repr(engine.agent),
+                    "compiled": engine.compiled,
+                    "recorded": engine.recording.shapes,
+                    "digest": each.of(engine.agent),
+                }
+                for each, engine in zip(agents, engines, strict=True)
+            ],
+            "code": fingerprint.of_code({name for each in prints for name in each.libraries}),
+            "point": point,
+        }
+        self.same_release, self.same_code, self.saved_runs = True, True, 0
         if path.exists():
             self._resume()
         elif not job.point:  # a sweep makes a point's file only once it has runs to keep
             self.saved_runs = -1
             self.save()
 
-    def _settings(self, env: str, agents: list[str]) -> dict[str, Any]:
-        """All that the numbers depend on, but for our code and libraries'."""
-        (first, ledger), names = self.parts[0], [engine.name for engine, _ in self.parts]
-        plain: dict[str, Any] = {
-            "seed": first.seed,
-            "runs": ledger.runs,
-            "horizon": first.task.horizon,
-        }
-        versions = (f"version of {name}, or other settings for it" for name in names)
-        recorded = [list(engine.recording.shapes) for engine, _ in self.parts]  # in their columns
-        at = list(first.recording.at)
-        short = at if len(at) <= 20 else f"{len(at):,} pulls ({fingerprint.fingerprint(at)[:12]})"
-        plain |= {"agents": names, "record": recorded if at else [], "at": short, "env": env}
-        return plain | dict(zip(versions, agents, strict=True))
-
     def _resume(self) -> None:
-        with files.reading(self.path, "checkpoint", FORMAT) as archive:
-            settings = self.settings
-            stored = NO_RECORDING | archive.header["settings"]
-            for what, value in settings.items():
-                if (found := stored[what]) != value:
-                    plain = what in ("seed", "runs", "horizon", "agents", *NO_RECORDING)
-                    detail = f"{what}={found}, not {value}" if plain else f"another {what}"
-                    detail += " or other data" if what == "env" else ""
-                    raise self._refusal(f"was made with {detail}")
-            for i, (engine, ledger) in enumerate(self.parts):
-                read = functools.partial(archive.array, prefix=f"{i}.")
-                ledger.restore(read)
-                if ledger.n_arms and ledger.pulls.sum() != ledger.finished * engine.task.horizon:
-                    raise ValueError("its pulls do not add up")
-            self.same_code = archive.header.get("code") == self.code
+        with files.reading(self.path, "checkpoint") as archive:
+            # Digests differ between releases. There, only repeating the runs can check the job.
+            self.same_release = archive.header["package"] == __version__
+            self.same_code = self.same_release and archive.header["code"] == self.header["code"]
+            for difference in self._differences(archive):
+                raise self._refusal(f"was made with {difference}")
+            for i, ledger in enumerate(self.ledgers):
+                checkpoints.restore(ledger, archive, i)
         self.saved_runs = sum(ledger.finished for ledger in self.ledgers)
+
+    def _differences(self, archive: files.Archive) -> Iterator[str]:
+        """Describe what the file's job had that this one has not."""
+        stored = archive.header
+        if self.same_release and stored["digest"] != self.header["digest"]:
+            yield "another env or other data"
+        for name, value in self.header["settings"].items():
+            if (found := stored["settings"][name]) != value:
+                yield f"{name}={found}, not {value}"
+        at = checkpoints.recorded_pulls(archive)
+        if at.shape != self.at.shape or not ((at == self.at) | np.isnan(at)).all():
+            yield f"at={reprlib.repr(at.tolist())}, not {reprlib.repr(self.at.tolist())}"
+        for (engine, _), found, own in zip(
+            self.parts, stored["agents"], self.header["agents"], strict=True
+        ):
+            if self.same_release and found["digest"] != own["digest"]:
+                yield f"another version of {engine.name}, or other settings for it"
+            if sum(map(math.prod, dict(found["recorded"]).values())) != engine.recording.width:
+                yield f"other shapes of what {engine.name} records"
 
     def _refusal(self, reason: str) -> files.Refused:
         where, kind = (f"At {self.point}: ", "folder") if self.point else ("", "file")
+        load, path = ("Sweep", self.path.parent) if self.point else ("Results", self.path)
         return files.Refused(
-            f"{where}The checkpoint {self.path} {reason}. "
-            f"Go back to that, or name another {kind}. This one is left as it is."
+            f"{where}The checkpoint {self.path} {reason}. Go back to that, or name another {kind}. "
+            f"This one is left as it is, and {load}.load({str(path)!r}) gives its finished runs."
         )
 
     def replays(self) -> list[tuple[Engine, Replay]]:
-        """The finished runs to make again before any is added to them."""
-        if not any(ledger.gaps() for ledger in self.ledgers):
+        """The finished runs to repeat before any is added, or before another release's are used."""
+        if self.same_release and not any(ledger.gaps() for ledger in self.ledgers):
             return []
         every = SPOT_CHECK if self.same_code else 1
         return [
@@ -144,8 +163,9 @@ class Checkpoint:
             except Differs as difference:
                 if not (self.same_code and _never_repeats(engine, replay, run)):
                     raise self._refusal(
-                        f"is half finished, and {engine.name} now gives other numbers: "
-                        f"{difference}. It was made by other code, or from draws that had no seed"
+                        f"cannot be resumed, because {engine.name} now gives other numbers: "
+                        f"{difference}. It was made by other code or settings, or from draws "
+                        "that had no seed"
                     ) from None
                 warn(
                     f"{engine.name} gives other numbers each time, so the runs in {self.path} "
@@ -155,15 +175,13 @@ class Checkpoint:
     def save(self) -> None:
         runs = sum(ledger.finished for ledger in self.ledgers)
         if runs > self.saved_runs and all(ledger.consistent for ledger in self.ledgers):
-            header = {"settings": self.settings, "code": self.code, "point": self.point}
-            version = FORMAT if self.settings["record"] else 2
-            arrays = {
+            arrays = {"at": self.at} | {
                 f"{i}.{name}": array
                 for i, ledger in enumerate(self.ledgers)
                 for name, array in ledger.arrays().items()
             }
             try:
-                files.write(self.path, "checkpoint", version, header, arrays, alone=True)
+                files.write(self.path, "checkpoint", self.header, arrays, alone=True)
                 self.saved_runs = runs
             except files.InUse as error:  # a reader must not end the job
                 warn(f"{error} The job goes on.")

@@ -72,8 +72,26 @@ class Ledger:
         self.consistent = True
 
     def measurements(self) -> dict[str, np.ndarray]:
-        pulls = {"pulls": self.pulls / self.runs} if self.n_arms else {}
-        return measurements(self.moments, self.totals, self.steps) | pulls | {"steps": self.steps}
+        """The curves, totals and pulls of the finished runs."""
+        runs, moments = 0, self.moments
+        for size, piece in self._pieces():
+            runs, moments = runs + size, _pool(moments, piece, runs, size)
+        pulls = {"pulls": self.pulls / runs} if self.n_arms else {}
+        totals = self.totals if runs == self.runs else self.totals[:, self.is_done()]
+        return measurements(moments, totals, self.steps) | pulls | {"steps": self.steps}
+
+    def _pieces(self) -> list[tuple[int, np.ndarray]]:
+        """The number of runs and the moments of each piece that is not pooled with another."""
+        partial = self.next % self.shard if self.next < self.runs else 0
+        pieces = (self.next - partial, self.moments), (partial, self.partial)
+        return [(size, moments) for size, moments in (*pieces, *self.waiting.values()) if size]
+
+    def is_done(self) -> np.ndarray:
+        """Whether each run is finished."""
+        finished = np.zeros(self.runs, bool)
+        for first, stop in self.done():
+            finished[first:stop] = True
+        return finished
 
     def done(self) -> list[tuple[int, int]]:
         """The ranges of runs that are finished. The first may be empty."""
@@ -82,9 +100,7 @@ class Ledger:
 
     def sums(self) -> np.ndarray:
         """Each curve, summed over the finished runs."""
-        partial = self.next % self.shard if self.next < self.runs else 0
-        pieces = [(self.next - partial, self.moments), (partial, self.partial)]
-        return np.sum([size * m[0] for size, m in [*pieces, *self.waiting.values()]], axis=0)
+        return sum((size * m[0] for size, m in self._pieces()), np.zeros_like(self.moments[0]))
 
     def gaps(self) -> list[tuple[int, int]]:
         """The ranges of runs that are still to do."""
@@ -146,6 +162,8 @@ class Replay(Ledger):
     def add(self, report: Report) -> None:
         self.report, runs = report, len(report.totals)
         stored = self.totals[:, report.first : report.first + runs].T
+        best = stored[:, TOTALS.index("total_best")]  # filled in where the file has none
+        np.copyto(best, report.totals[:, TOTALS.index("total_best")], where=np.isnan(best))
         same = np.isclose(report.totals, stored, rtol=TOLERANCE, atol=0, equal_nan=True)
         for i, which in np.argwhere(~same)[:1]:
             raise Differs(

@@ -3,16 +3,18 @@
 import itertools
 import reprlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from gym_bandits._version import __version__
 from gym_bandits.agents.support.validation import MAX_ARMS
-from gym_bandits.experiments.results import files
+from gym_bandits.experiments.results import checkpoints, files
 from gym_bandits.experiments.results.outcome import MAX_RECORDED, MAX_RUNS, Outcome
-from gym_bandits.experiments.results.printing import INSTANCES, Tabled, counted
+from gym_bandits.experiments.results.printing import INSTANCES, Tabled, bracketed, counted
 from gym_bandits.introspection import warn
+from gym_bandits.pickling import Versioned, migrations
 from gym_bandits.simulation.measurements import CURVES, MAX_POINTS, TOTALS
 
 if TYPE_CHECKING:
@@ -20,11 +22,11 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 AxesGiven: TypeAlias = "Axes | Sequence[Axes] | np.ndarray | None"
-FORMAT = 2  # results that format 1 can hold are still written as that
+FACTS = "env", "seed", "resample", "arm_names", "arm_errors", "note"  # in the header of a file
 Digest = str | Callable[[], str | None] | None  # of an env, or how to work it out
 
 
-class Results(Tabled, Mapping[str, Outcome]):
+class Results(Versioned, Tabled, Mapping[str, Outcome]):
     """What `compare` returns: a mapping from each agent's name to its `Outcome`.
 
     `results | others` joins the agents of two comparisons. It raises `ValueError` if a name repeats
@@ -39,12 +41,8 @@ class Results(Tabled, Mapping[str, Outcome]):
             Otherwise None.
         arm_errors: The standard error of each arm's mean, if the env was made from a table of
             rewards. Otherwise None.
+        note: What is missing, if these are the runs of an unfinished checkpoint. Otherwise "".
     """
-
-    # Released pickles have neither.
-    _digest: Digest = None
-    arm_names: list[str] | None = None
-    arm_errors: list[float] | None = None
 
     def __init__(
         self,
@@ -57,10 +55,11 @@ class Results(Tabled, Mapping[str, Outcome]):
         digest: Digest = None,
         arm_names: list[str] | None = None,
         arm_errors: list[float] | None = None,
+        note: str = "",
     ) -> None:
         self._outcomes, self._digest, self.arm_names = dict(outcomes), digest, arm_names
         self.env, self.seed, self.resample, self.version = env, seed, resample, version
-        self.arm_errors = arm_errors
+        self.arm_errors, self.note = arm_errors, note
 
     def _env_digest(self) -> str | None:
         self._digest = found = self._digest() if callable(self._digest) else self._digest
@@ -93,10 +92,12 @@ class Results(Tabled, Mapping[str, Outcome]):
         for what in ("seed", "runs", "horizon"):
             if (ours := getattr(self, what)) != (theirs := getattr(other, what)):
                 raise ValueError(f"Cannot join results with {what}={ours} and {what}={theirs}.")
-        digest, other_digest = self._env_digest(), other._env_digest()
-        sure = digest is not None and other_digest is not None
-        if digest != other_digest if sure else self.env != other.env:
+        if (same := self._has_env_of(other)) is False:
             alike = ", which differ in their data, code or state" * (self.env == other.env)
+            if self.version != other.version:
+                alike += (
+                    f", by versions {self.version} and {other.version}. Give both one instance_seed"
+                )
             raise ValueError(
                 f"Cannot join results from two envs: {self.env} and {other.env}{alike}."
             )
@@ -106,10 +107,10 @@ class Results(Tabled, Mapping[str, Outcome]):
                 "Pass a dict to compare to name them apart."
             )
         doubts = []
-        if not sure:
+        if same is None:
             doubts.append(
-                "One of these results has no digest of its env, as an older file has none. "
-                f"They are joined because both are captioned {self.env}."
+                f"These results are joined because both are captioned {self.env}. "
+                "They have no digests of the env to compare, so its data or code may differ."
             )
         for one, another in itertools.product(self.values(), other.values()):
             shared = [name for name in one.recorded if name in another.recorded]
@@ -120,10 +121,22 @@ class Results(Tabled, Mapping[str, Outcome]):
                     "do not line up. Give both the same at=, or go by each Outcome's own at."
                 )
                 break
-        facts: Any = {name: getattr(self, name) for name in ("env", "seed", "resample", "version")}
-        facts |= {"digest": digest or other_digest, "arm_names": self.arm_names or other.arm_names}
-        facts["arm_errors"] = self.arm_errors or other.arm_errors
-        return Results({**self, **other}, **facts), doubts
+        # Later joins go by the env as this release describes it.
+        first, second = (
+            (other, self) if other.version == __version__ != self.version else (self, other)
+        )
+        facts: Any = {name: getattr(first, name) for name in ("env", "seed", "resample", "version")}
+        for name in "arm_names", "arm_errors", "note":
+            facts[name] = getattr(first, name) or getattr(second, name)
+        return Results({**self, **other}, **facts, digest=first._env_digest()), doubts
+
+    def _has_env_of(self, other: "Results") -> bool | None:
+        """Whether both ran on one env, or None if only their captions say so."""
+        if not self.version == other.version == __version__:
+            return migrations("captions").same_env(self, other)
+        if None not in (digests := (self._env_digest(), other._env_digest())):
+            return digests[0] == digests[1]
+        return None if self.env == other.env else False
 
     @property
     def runs(self) -> int:
@@ -155,7 +168,7 @@ class Results(Tabled, Mapping[str, Outcome]):
         """What was run, and whether the runs shared one instance."""
         env = self.env if len(self.env) <= 80 else f"{self.env[:76]}...)"
         runs, steps = counted(self.runs, "run"), counted(self.horizon, "step")
-        return f"{env}: {runs} of {steps}, {INSTANCES[self.resample]}"
+        return f"{env}: {runs} of {steps}, {INSTANCES[self.resample]}" + bracketed(self.note)
 
     def summary(self, confidence: float = 0.95, *, measure: str | None = None) -> "pd.DataFrame":
         """Summarise the runs in a table with a row for each agent.
@@ -298,23 +311,27 @@ class Results(Tabled, Mapping[str, Outcome]):
         Args:
             path: Where to write. No suffix is added, and an existing file is replaced atomically.
         """
-        newer = any(
-            each.at is not None or (each.optimal is None and each.total_regret is not None)
-            for each in self.values()
-        )
-        files.write(path, "results", FORMAT if newer else 1, *self._stored(""))
+        files.write(path, "results", *self._stored(""))
 
     @classmethod
     def load(cls, path: files.PathLike) -> "Results":
-        """Return the results that `save` wrote to a file.
+        """Return the results in a file from `save`, or the finished runs in a checkpoint.
+
+        An unfinished checkpoint gives the runs that its started agents have in common, and the
+        caption says so.
 
         Args:
             path: The file.
 
         Raises:
-            ValueError: If the file is damaged, or from a newer release.
+            ValueError: If the file is damaged, from a newer release, or has no finished runs.
         """
-        with files.reading(path, "results", FORMAT) as archive:
+        if Path(path).is_dir():
+            raise IsADirectoryError(f"{path} is a folder. Sweep.load opens a sweep's checkpoint.")
+        with files.reading(path, "results", "checkpoint") as archive:
+            if archive.header["kind"].endswith("checkpoint"):
+                outcomes, note = checkpoints.finished_runs(archive, path)
+                return cls._described(outcomes, archive.header | {"note": note})
             return cls._read(archive, archive.header, "")
 
     def _stored(self, prefix: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
@@ -329,9 +346,7 @@ class Results(Tabled, Mapping[str, Outcome]):
                 agents[-1]["recorded"] = {n: t.shape[2:] for n, t in outcome.recorded.items()}
             present |= {f"recorded.{n}": table for n, table in outcome.recorded.items()}
             arrays |= {f"{prefix}{i}.{key}": array for key, array in present.items()}
-        header = {"env": self.env, "seed": self.seed, "resample": self.resample, "agents": agents}
-        header |= {"arm_names": self.arm_names} if self.arm_names else {}
-        header |= {"arm_errors": self.arm_errors} if self.arm_errors else {}
+        header = {name: getattr(self, name) for name in FACTS} | {"agents": agents}
         return header | {"digest": self._env_digest(), "package": self.version}, arrays
 
     @classmethod
@@ -345,17 +360,23 @@ class Results(Tabled, Mapping[str, Outcome]):
             }
             own["recorded"] = {n: own.pop(f"recorded.{n}") for n in entry.get("recorded", ())}
             outcomes[entry["name"]] = Outcome(entry["agent"], entry["compiled"], **own)
-        facts = {key: header[key] for key in ("env", "seed", "resample")}
-        texts = all(isinstance(text, str) for text in (*outcomes, facts["env"]))
-        if not (texts and 0 < len(outcomes) == len(shapes) and facts["resample"] in INSTANCES):
+        if len(outcomes) != len(shapes):
+            raise ValueError("two of its agents have one name")
+        return cls._described(outcomes, header)
+
+    @classmethod
+    def _described(cls, outcomes: dict[str, Outcome], header: dict[str, Any]) -> "Results":
+        """These outcomes with the facts in a file's header, which are checked."""
+        facts = {key: header[key] for key in FACTS}
+        texts = all(isinstance(text, str) for text in (*outcomes, facts["env"], facts["note"]))
+        if not (texts and outcomes and facts["resample"] in INSTANCES):
             raise ValueError("its header does not describe a comparison")
-        if (names := header.get("arm_names")) is not None:
-            each = {own["pulls"] for own in shapes.values()}
+        if (names := facts["arm_names"]) is not None:
+            each = {np.shape(outcome.pulls) for outcome in outcomes.values()}  # type: ignore[arg-type]
             if each != {(len(names),)} or names != list(map(str, names)):
                 raise ValueError("its arms' names do not fit its arms")
-            facts["arm_names"] = names
-        facts["arm_errors"] = [float(error) for error in header.get("arm_errors", ())] or None
-        return cls(outcomes, **facts, version=header["package"], digest=header.get("digest"))
+        facts["arm_errors"] = [float(error) for error in facts["arm_errors"] or ()] or None
+        return cls(outcomes, **facts, version=header["package"], digest=header["digest"])
 
 
 def _times(outcome: Outcome) -> list[int]:

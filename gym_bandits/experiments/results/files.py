@@ -17,10 +17,12 @@ from typing import IO, Any
 import numpy as np
 
 from gym_bandits._version import __version__
+from gym_bandits.pickling import migrations
 
 PathLike = str | os.PathLike[str]
 Shape = tuple[int | range, ...]  # each axis's length, or the lengths that it may have
 
+FORMAT = 4  # raise it when a release changes what any kind of file holds
 PATIENCE = 3.0  # seconds to wait for a reader, which on Windows keeps a file from being replaced
 MAX_HEADER = 2**26  # bytes
 DEFLATE = 1032  # the most by which compression can shrink an array
@@ -89,12 +91,11 @@ def check_writable(path: PathLike) -> None:
 def write(
     path: PathLike,
     kind: str,
-    version: int,
     header: dict[str, Any],
     arrays: dict[str, Any],
     alone: bool = False,
 ) -> None:
-    header = {"kind": f"gym-bandits {kind}", "format": version, "package": __version__} | header
+    header = {"kind": f"gym-bandits {kind}", "format": FORMAT, "package": __version__} | header
     with replacing(path, alone) as file:
         np.savez(file, header=np.array(json.dumps(header)), **arrays)
 
@@ -134,20 +135,24 @@ class Archive:
 
 
 @contextlib.contextmanager
-def reading(path: PathLike, kind: str, version: int) -> Iterator[Archive]:
-    """A file of this kind and no later version. A missing or misshapen part counts as damage."""
+def reading(path: PathLike, *kinds: str) -> Iterator[Archive]:
+    """Open a file of one of these kinds, in today's format whichever release wrote it.
+
+    A missing or misshapen part counts as damage.
+    """
+    kind = kinds[0]
     with Path(path).open("rb") as file:
         try:
             archive = Archive(file)
             header = archive.header
-            if header["kind"] != f"gym-bandits {kind}":
+            if header["kind"] not in [f"gym-bandits {each}" for each in kinds]:
                 raise Refused(f"{path} holds {header['kind']}, not {kind}.")
-            if header["format"] > version:
+            if header["format"] > FORMAT:
                 raise Refused(
                     f"{path} is in format {header['format']}, from the newer gym-bandits "
-                    f"{header['package']}. Upgrade to open it: {__version__} reads up to {version}."
+                    f"{header['package']}. Upgrade to open it: {__version__} reads up to {FORMAT}."
                 )
-            yield archive
+            yield migrations("files").upgrade(archive) if header["format"] < FORMAT else archive
         except Refused:
             raise
         except _DAMAGE as error:
@@ -158,6 +163,8 @@ def reading(path: PathLike, kind: str, version: int) -> Iterator[Archive]:
 
 def kind_of(path: PathLike) -> str:
     """What a file says that it holds. One that cannot say is left for `reading` to explain."""
+    if Path(path).is_dir():  # the checkpoint of a sweep
+        return "sweep"
     with Path(path).open("rb") as file, contextlib.suppress(*_DAMAGE):
         return str(Archive(file).header["kind"]).removeprefix("gym-bandits ")
     return ""

@@ -1,6 +1,7 @@
 """A sweep's settings: their combinations, and each value as text and in a file."""
 
 import copy
+import functools
 import itertools
 import json
 import math
@@ -20,9 +21,12 @@ Point = tuple[int, ...]  # for each setting, the place of its value
 
 
 class Grid:
-    """`values` are as they were given. In `plain`, whatever is not data is its name instead."""
+    """`values` are as they were given. In `plain`, whatever is not data is its name instead.
 
-    def __init__(self, grid: Mapping[str, Iterable[Any]]) -> None:
+    `points` are all combinations, unless some are given, as for an unfinished sweep.
+    """
+
+    def __init__(self, grid: Mapping[str, Iterable[Any]], points: Iterable[Point] = ()) -> None:
         if not isinstance(grid, Mapping) or not all(isinstance(name, str) for name in grid):
             raise TypeError(f'grid must be a dict, as in {{"n_arms": [5, 50]}}, got {grid!r}.')
         if not grid:
@@ -31,7 +35,22 @@ class Grid:
         if math.prod(map(len, self.values.values())) > MAX_GRID:
             raise ValueError(f"The grid has more points than the limit of {MAX_GRID:,}.")
         self.plain = {name: _distinct(name, values) for name, values in self.values.items()}
-        self.points = list(itertools.product(*(range(len(v)) for v in self.values.values())))
+        every = list(itertools.product(*(range(len(v)) for v in self.values.values())))
+        self.points = list(map(tuple, points)) or every
+        if not set(self.points) <= set(every):
+            raise ValueError("its points are not those of its grid")
+
+    @classmethod
+    def of_points(cls, points: list[dict[str, Any]]) -> "Grid":
+        """The grid of just these points, each given as its plain settings."""
+        values = {name: {_key(each[name]): each[name] for each in points} for name in points[0]}
+        place = {name: {key: i for i, key in enumerate(own)} for name, own in values.items()}
+        places = [tuple(place[name][_key(each[name])] for name in values) for each in points]
+        return cls({name: own.values() for name, own in values.items()}, places)
+
+    def stored(self, point: Point) -> dict[str, Any]:
+        """What a checkpoint keeps of a point."""
+        return {"settings": encoded(self.shown(point)), "place": point, "of": len(self.points)}
 
     def settings(self, point: Point) -> dict[str, Any]:
         return {name: own[i] for (name, own), i in zip(self.values.items(), point, strict=True)}
@@ -50,14 +69,18 @@ class Grid:
         """A point's place in `points`. A setting that has one value may be left out."""
         for name in settings:
             self.check(name)
-        place = 0
+        point = []
         for name, own in self.plain.items():
             if name not in settings and len(own) > 1:
                 raise ValueError(f"Say which {name}: one of {_SHORT.repr(own)}.")
-            place = place * len(own) + (
-                self._index(name, settings[name]) if name in settings else 0
-            )
-        return place
+            point.append(self._index(name, settings[name]) if name in settings else 0)
+        if tuple(point) not in self._places:
+            raise ValueError(f"This sweep has no finished runs at {self.text(tuple(point))}.")
+        return self._places[tuple(point)]
+
+    @functools.cached_property
+    def _places(self) -> dict[Point, int]:
+        return {point: i for i, point in enumerate(self.points)}
 
     def check(self, name: Any) -> None:
         if name not in list(self.values):

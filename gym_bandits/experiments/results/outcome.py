@@ -1,18 +1,18 @@
 """One agent's numbers in a comparison."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from gym_bandits.experiments.results.printing import printable
+from gym_bandits.pickling import Versioned
 
 MAX_RUNS = 10**7
 MAX_RECORDED = 10**8  # numbers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Outcome:
+class Outcome(Versioned):
     """One agent's results in a comparison: its mean curves and each run's totals.
 
     The curves are means over the runs, with at most 10,000 points. With a longer horizon, `reward`
@@ -55,9 +55,6 @@ class Outcome:
     recorded: dict[str, np.ndarray] = field(default_factory=dict)
     at: np.ndarray | None = None
     total_best: np.ndarray | None = None
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"recorded": {}, "at": None} | state)
 
     def __repr__(self) -> str:
         runs, horizon = len(self.total_reward), self.steps[-1]

@@ -51,6 +51,10 @@ def counted(number: int, thing: str) -> str:
     return f"{number:,} {thing}{'s' * (number != 1)}"
 
 
+def bracketed(note: str) -> str:
+    return f" ({note})" if note else ""
+
+
 def printable(text: str) -> str:
     """With escapes for what standard output cannot show, as it cannot show ε in cp1252."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"

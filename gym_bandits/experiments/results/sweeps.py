@@ -1,31 +1,34 @@
 """What `sweep` returns."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gym_bandits.experiments.results import files
-from gym_bandits.experiments.results.comparison import FORMAT, AxesGiven, Results
+from gym_bandits.experiments.results import checkpoints, files
+from gym_bandits.experiments.results.comparison import AxesGiven, Results
 from gym_bandits.experiments.results.grid import Grid, decoded, encoded, label
-from gym_bandits.experiments.results.printing import INSTANCES, Tabled, counted
+from gym_bandits.experiments.results.printing import INSTANCES, Tabled, bracketed, counted
 from gym_bandits.introspection import warn
+from gym_bandits.pickling import Versioned
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Sweep(Tabled):
+class Sweep(Versioned, Tabled):
     """What `sweep` returns: the `Results` at each point of a grid of settings.
 
     `study | others` joins the agents of two sweeps over the same grid.
     """
 
-    def __init__(self, grid: Grid, results: Sequence[Results]) -> None:
-        self._grid, self._results = grid, list(results)
+    def __init__(self, grid: Grid, results: Sequence[Results], note: str = "") -> None:
+        self._grid, self._results, self._note = grid, list(results), note
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_grid": Grid(self._grid.plain)}  # a setting may be a lambda
+        plain = Grid(self._grid.plain, self._grid.points)  # a setting may be a lambda
+        return vars(self) | {"_grid": plain}
 
     def __or__(self, other: "Sweep") -> "Sweep":
         if not isinstance(other, Sweep):
@@ -37,7 +40,7 @@ class Sweep(Tabled):
         joins = [own._join(more[key]) for key, own in zip(ours, self._results, strict=True)]
         for doubt in next((doubts for _, doubts in joins if doubts), []):  # not one for each point
             warn(doubt)
-        return Sweep(self._grid, [joined for joined, _ in joins])
+        return Sweep(self._grid, [joined for joined, _ in joins], self._note or other._note)
 
     @property
     def grid(self) -> dict[str, list[Any]]:
@@ -58,12 +61,14 @@ class Sweep(Tabled):
     def caption(self) -> str:
         """What was run, as far as all points agree."""
         first, every = self._results[0], self._results
-        text = f"{counted(len(every), 'point')} with {counted(first.runs, 'run')}"
+        fewest, most = min(each.runs for each in every), max(each.runs for each in every)
+        runs = f"{fewest:,} to " * (fewest < most) + counted(most, "run")
+        text = f"{counted(len(every), 'point')} with {runs}"
         if all(each.horizon == first.horizon for each in every):
             text += f" of {counted(first.horizon, 'step')}"
         if all(each.resample == first.resample for each in every):
             text += f", {INSTANCES[first.resample]}" + " for each point" * (first.resample is False)
-        return text
+        return text + bracketed(self._note)
 
     def results(self, /, **settings: Any) -> Results:
         """Return the results at one point of the grid.
@@ -146,22 +151,36 @@ class Sweep(Tabled):
         """
         stored = [results._stored(f"{i}.") for i, results in enumerate(self._results)]
         grid = {name: encoded(values) for name, values in self._grid.plain.items()}
-        header = {"grid": grid, "points": [header for header, _ in stored]}
+        header: dict[str, Any] = {"grid": grid, "points": [header for header, _ in stored]}
+        header |= {"places": self._grid.points, "note": self._note}
         arrays = {name: array for _, own in stored for name, array in own.items()}
-        files.write(path, "sweep", FORMAT, header, arrays)
+        files.write(path, "sweep", header, arrays)
 
     @classmethod
     def load(cls, path: files.PathLike) -> "Sweep":
-        """Return the sweep that `save` wrote to a file.
+        """Return the sweep in a file from `save`, or the finished runs in a checkpoint's folder.
+
+        An unfinished checkpoint gives the points that have finished runs, each as `Results.load`
+        would, and the caption says so.
 
         Args:
-            path: The file.
+            path: The file or folder.
 
         Raises:
-            ValueError: If the file is damaged, or from a newer release.
+            ValueError: If a file is damaged or from a newer release, or no run is finished.
         """
-        with files.reading(path, "sweep", FORMAT) as archive:
-            grid = Grid({name: decoded(v) for name, v in dict(archive.header["grid"]).items()})
-            if len(headers := archive.header["points"]) != len(grid.points):
+        if Path(path).is_dir():
+            grid, paths, size = checkpoints.points_in(Path(path))
+            results = list(map(Results.load, paths))
+            size = max(size, len(Grid(grid.plain).points))
+            notes = [f"{len(paths):,} of {size:,} points"] * (len(paths) < size)
+            if partial := sum(bool(each.note) for each in results):
+                notes.append(f"{counted(partial, 'point')} with runs left to do")
+            return cls(grid, results, f"unfinished: {', '.join(notes)}" if notes else "")
+        with files.reading(path, "sweep") as archive:
+            header = archive.header
+            grid = Grid({n: decoded(v) for n, v in dict(header["grid"]).items()}, header["places"])
+            if len(header["points"]) != len(grid.points):
                 raise ValueError("its points are not those of its grid")
-            return cls(grid, [Results._read(archive, h, f"{i}.") for i, h in enumerate(headers)])
+            results = [Results._read(archive, h, f"{i}.") for i, h in enumerate(header["points"])]
+            return cls(grid, results, str(header["note"]))
