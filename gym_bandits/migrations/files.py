@@ -51,6 +51,7 @@ class OldCheckpoint(Archive):
             "env": UNNAMED,
             "seed": given["seed"],
             "resample": None,
+            "at": len(self.at),
             "digest": given["env"] if self.format > 1 else None,
             "settings": given | {"record": names, "n_arms": n_arms},
             "agents": [

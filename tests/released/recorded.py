@@ -1,43 +1,47 @@
-"""The files and numbers that each release gave on its cases, with Python 3.11."""
+"""The files that each release stored, and the data that they must show."""
 
 import json
 import pickle
-import sys
 import zipfile
 
 import pytest
 
-from tests.released import cases
 from tests.support import FIXTURES
 
 
 class Release:
     def __init__(self, commit):
+        self.commit = commit
         with zipfile.ZipFile(FIXTURES / f"{commit}.zip") as archive:
             self.files = {name: archive.read(name) for name in archive.namelist()}
-        self.numbers = json.loads(self.files["numbers.json"])
+        self.numbers = json.loads(self.files.get("numbers.json", "{}"))
 
     def unpickled(self, name):
         return pickle.loads(self.files[f"{name}.pickle"])
 
     def copied(self, name, folder):
-        """The path of a new copy of a file."""
-        (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(self.files[name])
-        return path
+        """The path of a new copy of a file, or of a folder of files."""
+        for each in (each for each in self.files if each == name or each.startswith(f"{name}/")):
+            (folder / each).parent.mkdir(parents=True, exist_ok=True)
+            (folder / each).write_bytes(self.files[each])
+        return folder / name
 
 
-FIRST, SECOND = Release("5c7fba5"), Release("ff397a4")
-FILES, RECORDED = FIRST.files, FIRST.numbers
+FIRST, SECOND, THIRD = RELEASES = [Release(each) for each in ("5c7fba5", "ff397a4", "fa0958e")]
+FILES = FIRST.files
+SHOWN = json.loads(THIRD.files["shown.json"])
 
 
-def close(numbers):
-    """Only the last bits may differ, as they do between machines' mathematical libraries."""
-    return pytest.approx(numbers, rel=1e-11, abs=1e-11, nan_ok=True)
-
-
-def assert_as_recorded(results, recorded):
-    assert cases.of_results(results) == {name: close(n) for name, n in recorded.items()}
+def each_stored(*folders, ending=""):
+    """Parametrize a test by `release` and `name`, for what all releases have in these folders."""
+    found = {
+        (release, "/".join(name.split("/")[:2]).removesuffix(".pickle")): None
+        for release in RELEASES
+        for name in release.files
+        if name.startswith(folders) and name.endswith(ending)
+    }
+    ids = [f"{release.commit}/{name}" for release, name in found]
+    return pytest.mark.parametrize(("release", "name"), list(found), ids=ids)
 
 
 def assert_holds(found, recorded, where="found"):
@@ -51,10 +55,7 @@ def assert_holds(found, recorded, where="found"):
         for i, value in enumerate(recorded):
             assert_holds(found[i], value, f"{where}[{i}]")
     else:
-        wanted = close(recorded) if isinstance(recorded, float) else recorded
+        # Only the last bits may differ, as they do between machines' mathematical libraries.
+        close = pytest.approx(recorded, rel=1e-11, abs=1e-11, nan_ok=True)
+        wanted = close if isinstance(recorded, float) else recorded
         assert found == wanted, f"{where} is {found!r}, and was {recorded!r}"
-
-
-def skip_unless_python_311():
-    if sys.version_info[:2] != (3, 11):
-        pytest.skip("a checkpoint knows a user's class by the bytecode of Python 3.11")

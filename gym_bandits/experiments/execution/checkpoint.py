@@ -87,6 +87,7 @@ class Checkpoint:
                 "record": [list(engine.recording.shapes) for engine in engines],
                 "n_arms": self.ledgers[0].n_arms,
             },
+            "at": len(self.at),
             "digest": env.of_env(engines[0].env),
             "agents": [
                 {

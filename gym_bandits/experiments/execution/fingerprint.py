@@ -47,10 +47,6 @@ class Fingerprint(Digest):
         return super().parts(value)
 
 
-def fingerprint(value: object) -> str:
-    return Fingerprint().of(value)
-
-
 def of_env_for_results(env: gym.Env[Any, Any]) -> str | None:
     """The env's digest, or None if it holds something that has none.
 

@@ -17,7 +17,7 @@ from gym_bandits.simulation.recording import Recording
 
 def recorded_pulls(archive: files.Archive) -> np.ndarray:
     """Return the job's `at`."""
-    return archive.array("at", (range(MAX_RECORDED + 1),), "if")
+    return archive.array("at", (archive.header["at"],), "if")
 
 
 def restore(ledger: Ledger, archive: files.Archive, agent: int) -> None:
@@ -68,7 +68,7 @@ def finished_runs(archive: files.Archive, path: files.PathLike) -> tuple[dict[st
 
 
 def points_in(folder: Path) -> tuple[Grid, list[Path], int]:
-    """Return the grid of a sweep's checkpoint, each point's file, and how many points it should have.
+    """Return the grid in a sweep's checkpoint, each point's file, and the sweep's number of points.
 
     The grid has only the points that have a file.
     """

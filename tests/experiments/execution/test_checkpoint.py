@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 import pandas as pd
 import pytest
+from gymnasium import spaces
 from gymnasium.envs.registration import load_env_creator
 
 from gym_bandits import compare, play
@@ -152,10 +153,10 @@ def interrupted(path, monkeypatch, runs=7, **changes):
     """Leave the first runs of the first agent in a checkpoint."""
     work = Engine.work
 
-    def one_by_one(engine, first, stop, signal):
+    def one_by_one(engine, first, stop, *rest):
         if first == runs:
             raise KeyboardInterrupt
-        return work(engine, first, first + 1, signal)
+        return work(engine, first, first + 1, *rest)
 
     with monkeypatch.context() as patch:
         patch.setattr(Engine, "work", one_by_one)
@@ -168,8 +169,8 @@ def shift(monkeypatch, run, by):
     """Change one run's numbers, as a corrected agent may, where no fingerprint sees it."""
     work = Engine.work
 
-    def shifted(engine, first, stop, signal):
-        report = work(engine, first, stop, signal)
+    def shifted(engine, first, stop, *rest):
+        report = work(engine, first, stop, *rest)
         if first <= run < first + len(report.totals):
             report.totals[run - first] += by()
         return report
@@ -272,3 +273,45 @@ def test_runs_that_cannot_be_are_damage(tmp_path, changes):
         np.savez(tmp_path / "job.npz", **dict(arrays) | changes)
     with pytest.raises(ValueError, match="is damaged"):
         small_job(tmp_path / "job.npz")
+
+
+class Roaming(gym.Env):
+    """Another package's env, with spaces inside spaces."""
+
+    def __init__(self):
+        self.action_space, self.observation_space = spaces.Discrete(2), spaces.MultiBinary(2)
+        self.others = spaces.Dict(a=spaces.Tuple([spaces.Text(3), spaces.MultiDiscrete([2, 3])]))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return np.zeros(2, np.int8), {}
+
+    def step(self, action):
+        return np.zeros(2, np.int8), float(action), False, False, {}
+
+
+@pytest.mark.parametrize("new_env", [Roaming, lambda: gym.make("Slate-v0")])
+def test_it_does_not_matter_whether_a_space_was_sampled(tmp_path, new_env):
+    env = new_env()
+    first = small_job(tmp_path / "job.npz", env=env, agents=[Random()])
+    for space in vars(env.unwrapped).values():
+        if isinstance(space, gym.Space):
+            space.sample()
+            repr(space)
+    assert_same_numbers(small_job(tmp_path / "job.npz", env=env, agents=[Random()]), first)
+    assert len(first | small_job(None, env=env, agents={"again": Random()})) == 2
+
+
+def test_what_a_space_holds_counts():
+    kinds = spaces.MultiBinary, spaces.Discrete, spaces.Text, lambda n: spaces.Box(0, n)
+    nested = [spaces.Tuple([kind(n)]) for kind in kinds for n in (2, 3)]
+    assert len({fingerprint.Fingerprint().of(space) for space in nested}) == 8
+
+
+def test_a_docstring_does_not_count_but_a_constant_does():
+    def of(docstring, arm):
+        source = f"class Mine(Greedy):\n def act(self, obs, rng):\n  {docstring}\n  return {arm}"
+        exec(source, scope := {"Greedy": Greedy, "__name__": "__main__"})
+        return fingerprint.Fingerprint().of(scope["Mine"]())
+
+    assert of("", 1) == of("'One.'", 1) == of("'Two.'", 1) != of("'Two.'", 2)

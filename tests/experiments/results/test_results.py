@@ -171,7 +171,7 @@ def test_a_newer_or_foreign_file_is_refused(results, tmp_path):
     path = tmp_path / "r.npz"
     results.save(path)
     arrays = dict(np.load(path))
-    header = json.dumps(json.loads(arrays["header"].item()) | {"format": 3, "package": "9.0"})
+    header = json.dumps(json.loads(arrays["header"].item()) | {"format": 99, "package": "9.0"})
     for changes, message in [
         ({"header": header}, "newer gym-bandits 9.0. Upgrade"),
         ({"0.reward": np.zeros(3)}, "damaged"),
