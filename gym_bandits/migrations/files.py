@@ -41,7 +41,8 @@ class OldCheckpoint(Archive):
         self.zip, self.format, old = archive.zip, archive.header["format"], archive.header
         given = old["settings"]
         pulls = self.array("0.pulls", (range(1, MAX_ARMS + 1),), "i")
-        n_arms = len(pulls) if len(pulls) > 1 or pulls.any() else 0
+        # Without arms there is one counter, which only format 1 counted up.
+        n_arms = len(pulls) if len(pulls) > 1 or (self.format > 1 and pulls.any()) else 0
         names = given.get("record") or [[] for _ in given["agents"]]
         self.at = _recorded_pulls(given.get("at", []), given["horizon"])
         shapes = [self._shapes(i, own, n_arms) for i, own in enumerate(names)]

@@ -54,8 +54,8 @@ def assert_holds(found, recorded, where="found"):
         assert len(found) == len(recorded), where
         for i, value in enumerate(recorded):
             assert_holds(found[i], value, f"{where}[{i}]")
-    else:
+    elif isinstance(recorded, float):
         # Only the last bits may differ, as they do between machines' mathematical libraries.
-        close = pytest.approx(recorded, rel=1e-11, abs=1e-11, nan_ok=True)
-        wanted = close if isinstance(recorded, float) else recorded
-        assert found == wanted, f"{where} is {found!r}, and was {recorded!r}"
+        assert found == pytest.approx(recorded, rel=1e-11, abs=1e-11, nan_ok=True), where
+    else:
+        assert found == recorded, where

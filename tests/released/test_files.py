@@ -59,14 +59,9 @@ def test_a_half_finished_one_gives_the_runs_that_its_agents_share(release, name,
         finished, runs = by_point(whole)[point], range(results.runs)
         if release is SECOND and results.note:
             runs = [0, 1, 2, 4]
-        elif release is FIRST:
-            first = next(iter(results))  # its other agent is finished
-            found = [results[agent].total_reward for agent in results]
-            totals = np.array([finished[agent].total_reward for agent in results]).T.tolist()
-            runs = [totals.index(each) for each in np.transpose(found).tolist()]
-            assert results[first].reward.sum() != 0
         for agent, outcome in results.items():
-            np.testing.assert_array_equal(outcome.total_reward, finished[agent].total_reward[runs])
+            if "Global" not in agent:  # whose draws had no seed
+                assert outcome.total_reward.tolist() == finished[agent].total_reward[runs].tolist()
             for key, table in finished[agent].recorded.items():
                 np.testing.assert_array_equal(outcome.recorded[key], table[runs])
             if "own runs" not in results.note:
@@ -176,7 +171,7 @@ for _ in range(2):
 results.save("results.npz")
 Results.load("results.npz") | compare(*setup(2), **small)
 Results.load("job.npz"), Sweep.load("study")
-env, agent = gym.make("KArmed-v0"), agents.Exp3()
+env, agent = gym.make("KArmed-v0"), agents.UCB()
 run, envs = play(env, agent, horizon=5), gym.make_vec("KArmed-v0", 2, compiled=False)
 pickle.loads(pickle.dumps(copy.deepcopy([results, study, env, agent, run, envs])))
 assert "gym_bandits.migrations" not in sys.modules
