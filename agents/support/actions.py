@@ -110,6 +110,7 @@ class Points(Actions):
     def __init__(self, space: Box) -> None:
         self.low, self.high = space.low.item(), space.high.item()
         self.env_shape, self.env_dtype = space.shape, space.low.dtype.name
+        self.is_float32 = self.env_dtype == "float32"
 
     def draw(self, rng: np.random.Generator) -> float:
         return rng.random()
@@ -122,7 +123,8 @@ class Points(Actions):
         return np.full(self.env_shape, point, self.env_dtype)
 
     def for_problem(self, action: float) -> float:
-        return float(np.float64(np.float32(action)))  # our envs' actions are float32
+        point = min(self.low + action * (self.high - self.low), self.high)
+        return float(np.float64(np.float32(point))) if self.is_float32 else point
 
     def centre(self, cell: int, bins: int) -> float:
         """Return the middle of one of `bins` equal cells."""

@@ -127,6 +127,10 @@ class Rewards(Shared):
         low, high = (0, 1) if self.noise is None else (self.values.min(), self.values.max())
         return float(low), float(high)
 
+    def facts(self) -> dict[str, Any]:
+        """Return what a `Task` says of these rewards."""
+        return {"reward_range": self.range, "noise": 0.5 if self.noise is None else self.noise}
+
 
 @dataclass(frozen=True, eq=False)
 class Rates(Shared):

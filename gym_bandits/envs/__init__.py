@@ -1,8 +1,8 @@
 """Gymnasium environments. Make them with `gymnasium.make`, which adds any time limit.
 
-To add one, write its rules as a `Problem`, and a subclass of `CustomBanditEnv` that checks the
-arguments, lists them under `Args:` and makes the problem. `sleeping.py` is an example. Then export
-and `register` it here. Its vector env and its identity in checkpoints follow from those.
+Each ID has one file, which opens with its rules as a `Problem` and ends with a subclass of
+`BanditEnv` that checks the arguments. To add one, copy `nonstationary.py`, and then export and
+`register` it here. Its vector env and its identity in checkpoints follow from those.
 """
 
 import gymnasium

@@ -3,62 +3,86 @@
 import dataclasses
 import os
 import reprlib
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
+from gymnasium.spaces import Discrete, Space
 
 from gym_bandits.agents.support.actions import actions_in
-from gym_bandits.agents.support.validation import checked_arm
+from gym_bandits.agents.support.observations import LARGEST_FLOAT32
+from gym_bandits.agents.support.validation import as_number, checked_arm, refuse
 from gym_bandits.envs import validation
 from gym_bandits.envs.rendering import Context, PullLog, View, logged, picture
-from gym_bandits.problems.base import Builtin
-from gym_bandits.simulation.streams import Unsalted, from_integers
+from gym_bandits.pickling import Versioned
+from gym_bandits.problems.base import Problem
+from gym_bandits.problems.regret import Masked
 
 RENDER_MODES = ["rgb_array", "ansi"]
-READING_ARGUMENTS = "arm_column", "reward_column", "trials_column", "header", "encode_like"
+READING_ARGUMENTS = "arm_column", "reward_column", "trials_column", "label", "header", "encode_like"
 GIVEN = -1  # Gymnasium's np_random_seed for a generator that came without its seed
 
 
-class BanditEnv(gym.Env[Any, Any]):
+class BanditEnv(Versioned, gym.Env[Any, Any]):
     """A Gymnasium env around a problem. It checks actions, reports regret and renders.
 
-    Keep an env's rules and settings in its problem: compiled runs, the vector env and checkpoints
-    use the problem alone. The rest of the package reads an env only through `hidden_problem`,
-    `episode_regret`, `task_facts` and `terminates_after`.
+    An env's rules and settings belong in its problem, since compiled runs, the vector env and
+    checkpoints use the problem alone.
 
-    Pickles and checkpoints hold the names of the instance attributes, and their order.
+    Args:
+        problem: The rules, which the env runs without checks.
+        facts: The arguments of `Task` that describe the rewards, such as `noise`.
+        observation_space: By default `Discrete(1)`.
+        action_space: By default an arm for each of the problem's means.
+        resample: Whether each episode has another instance.
+        render_mode: "rgb_array", "ansi" or None.
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 4}  # noqa: RUF012
 
     terminates_after: int | None = None  # the number of pulls, if an episode terminates
-    _pulls, _last_regret = 0, 0.0  # of this episode
+    _dataset: Any = None  # the table as it was read, if the env was made with `data`
+    _spec: EnvSpec | None = None
     _np_random: Any  # what `np_random` returns; `step` skips that property for speed
-    # Three released envs do not salt the seed of a fixed instance with Gaussian rewards, where
-    # sharing a stream with the agent does no measurable harm. New envs leave this False.
-    _plain_if_gaussian = False
 
     def __init__(
         self,
-        problem: Builtin,
-        observation_space: gym.Space[Any],
-        action_space: gym.Space[Any],
-        render_mode: str | None,
+        problem: Problem,
+        facts: dict[str, Any],
+        *,
+        observation_space: Space[Any] | None = None,
+        action_space: Space[Any] | None = None,
+        resample: bool = False,
+        render_mode: str | None = None,
     ) -> None:
         if render_mode is not None and render_mode not in RENDER_MODES:
             raise ValueError(f"render_mode must be one of {RENDER_MODES}, got {render_mode!r}.")
         self.metadata = dict(self.metadata)  # Gymnasium 1.1 and 1.2 write into it
         self.render_mode = render_mode
-        self.observation_space = observation_space
-        self.action_space = action_space
-        self._problem = problem
-        self._n_arms = actions_in(action_space).n_arms
+        self.observation_space = Discrete(1) if observation_space is None else observation_space
+        self.action_space = Discrete(len(problem.means())) if action_space is None else action_space
+        self._actions: Any = actions_in(self.action_space, problem.has_feedback)
+        self._n_arms = self._actions.n_arms
+        self._problem: Any = problem
+        if hasattr(problem, "action_mask"):
+            self._problem = Masked(problem, self._n_arms)
+        self._facts, self._resample = facts, resample
+        self._has_features = not isinstance(self.observation_space, Discrete)
+        self._has_arm_info = self._problem.has_mask or problem.has_feedback
         self._started = False
-        self._has_features = isinstance(observation_space, gym.spaces.Box)
-        self._cumulative_regret = 0.0
+        self._run_rng: np.random.Generator | None = None
+        self._pulls, self._cumulative_regret, self._last_regret = 0, 0.0, 0.0
         self._log = PullLog()
+
+    def begin_run(self, rng: np.random.Generator) -> None:
+        """Make the next `reset` start a run of `play` or `compare`, whatever a wrapper passes on.
+
+        Args:
+            rng: The generator that the run draws from.
+        """
+        self._run_rng = rng
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -74,11 +98,13 @@ class BanditEnv(gym.Env[Any, Any]):
             The first observation, and an `info` with the same keys as that of `step`.
         """
         self._choose_generator(seed, options or {})
-        self._reset_problem(new_run=isinstance(seed, Unsalted))
+        self._problem.reset(self.np_random)
         self._started = True
         self._pulls, self._cumulative_regret = 0, 0.0
         self._log = PullLog()
-        return self._observe(), {"regret": 0.0, "cumulative_regret": 0.0, "optimal": False}
+        obs, info = self._problem.observe(), {"regret": 0.0, "cumulative_regret": 0.0}
+        info |= {"optimal": False, **self._arm_info()}
+        return obs.copy() if self._has_features else obs, info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Make one pull.
@@ -89,13 +115,16 @@ class BanditEnv(gym.Env[Any, Any]):
         Returns:
             `(obs, reward, terminated, truncated, info)`. `info["regret"]` is the best mean minus
             this action's mean, `info["cumulative_regret"]` is its sum over the episode, and
-            `info["optimal"]` says whether it was 0.
+            `info["optimal"]` says whether it was 0. With a mask, `info["action_mask"]` marks the
+            arms that the next pull may choose. With feedback, `info["revealed"]` marks the arms
+            whose rewards are in `info["arm_rewards"]`.
 
         Raises:
             ValueError: If the action is invalid. The env is left as it was.
             gymnasium.error.ResetNeeded: If `reset` has not been called.
         """
-        action = self._checked(action)
+        if type(action) is not int or not 0 <= action < self._n_arms:
+            action = self._checked(action)
         if not self._started:
             raise gym.error.ResetNeeded("Call env.reset() before env.step().")
         context = self._context() if self.render_mode else None
@@ -112,7 +141,10 @@ class BanditEnv(gym.Env[Any, Any]):
             "cumulative_regret": self._cumulative_regret,
             "optimal": regret == 0.0,
         }
-        return self._observe(), reward, False, False, info
+        if self._has_arm_info:
+            info |= self._arm_info()
+        obs = self._problem.observe()  # which may be an array that the problem will reuse
+        return obs.copy() if self._has_features else obs, reward, False, False, info
 
     def render(self) -> Any:
         """Show the means, the pulls of each arm and the last pull.
@@ -128,12 +160,38 @@ class BanditEnv(gym.Env[Any, Any]):
         return self._view().text() if self.render_mode == "ansi" else picture(self._view())
 
     @property
-    def reward_range(self) -> tuple[float, float]:
-        """The lowest and the highest possible reward."""
-        return self._problem.reward_range
+    def means(self) -> np.ndarray:
+        """A copy of the arms' means for the next pull. Agents must not read them."""
+        if not self._n_arms:
+            raise AttributeError("Only arms have a list of means. Ask for mean(action) instead.")
+        return self._started_problem().means().copy()
 
     @property
-    def hidden_problem(self) -> Builtin:
+    def action_masks(self) -> Callable[[], np.ndarray]:
+        """`action_masks()` says which arms the next pull may choose, as booleans.
+
+        An env without a mask lacks this method, which is how sb3-contrib tells them apart.
+        """
+        if not self._problem.has_mask:
+            raise AttributeError("This env's problem has no method action_mask().")
+        return lambda: self._started_problem().action_mask().copy()
+
+    @property
+    def reward_range(self) -> tuple[float, float]:
+        """The lowest and the highest possible reward."""
+        return self._facts["reward_range"]
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        """Gymnasium's record of the ID and arguments with which the env was made."""
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = spec and dataclasses.replace(spec, kwargs=self._kwargs_for_spec(spec.kwargs))
+
+    @property
+    def hidden_problem(self) -> Problem:
         """The problem that the env pulls from. It is for this package's runners, not for agents."""
         return self._problem
 
@@ -142,8 +200,8 @@ class BanditEnv(gym.Env[Any, Any]):
         return self._pulls, self._cumulative_regret, self._last_regret
 
     def task_facts(self) -> dict[str, Any]:
-        """Return what `Task.of` tells an agent, besides the spaces and the range of rewards."""
-        return {"noise": self._problem.noise}
+        """Return what `Task.of` tells an agent, besides the spaces and the horizon."""
+        return self._facts | ({"feedback": True} if self._problem.has_feedback else {})
 
     def _choose_generator(self, seed: int | None, options: dict[str, Any]) -> None:
         """Set `np_random` for a new episode."""
@@ -151,31 +209,32 @@ class BanditEnv(gym.Env[Any, Any]):
         if seed is None and not self._started and not assigned_by_user:
             seed = self.np_random_seed  # a random one, with which reset can repeat this episode
         super().reset(seed=seed)
-        if "rng" in options:
-            self.np_random = options["rng"]
-        elif "rng_state" in options:  # from `play` or `compare`
-            self.np_random = from_integers(options["rng_state"])
-        elif seed is not None and not isinstance(seed, Unsalted):
+        given, self._run_rng = options.get("rng", self._run_rng), None
+        if given is not None:
+            self.np_random = given
+        elif seed is not None:
             self._np_random = self._generator(seed)
 
     def _generator(self, seed: int) -> np.random.Generator:
         """The generator that `reset(seed=seed)` draws from."""
-        fixed_gaussian = not (self._problem.bernoulli or self._problem.resample)
-        if self._plain_if_gaussian and fixed_gaussian:
-            return np.random.default_rng(seed)
         return validation.salted(seed, validation.RESET_SALT)
 
-    def _reset_problem(self, new_run: bool) -> None:
-        """Each run of `play` or `compare` starts from a user's problem as it was given."""
-        if new_run:
-            self._problem.rewind()
-        self._problem.before_use()
-        self._problem.reset(self.np_random)
-        self._problem.after_use()
+    def _kwargs_for_spec(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Arguments that make this env again, and that can be copied and pickled.
 
-    def _observe(self) -> Any:
-        obs = self._problem.observe()
-        return obs.copy() if self._has_features else obs  # the problem may reuse its array
+        Every wrapper and every copy of the env deep-copies the spec, and would copy a frame, arrays
+        or another env with it. The table as it was read makes the same env, and is shared.
+        """
+        file = isinstance(given.get("data"), str | os.PathLike)
+        if self._dataset is None or (file and given.get("encode_like") is None):
+            return given
+        kept = {name: value for name, value in given.items() if name not in READING_ARGUMENTS}
+        return kept | {"data": self._dataset}
+
+    def _dataset_for(self, attribute: str) -> Any:
+        if self._dataset is None:
+            raise AttributeError(f"Only an env that was made with data has {attribute}.")
+        return self._dataset
 
     def _started_problem(self) -> Any:
         """The problem, or a reset copy if it has no means before its first reset."""
@@ -183,26 +242,43 @@ class BanditEnv(gym.Env[Any, Any]):
 
     def _checked(self, action: Any) -> Any:
         """Return the action in the form that the problem takes, or raise ValueError."""
-        raise NotImplementedError
+        if self._n_arms:
+            return checked_arm(action, self._n_arms)
+        if self._actions.shape:
+            return checked_member(action, self.action_space)
+        x, low, high = as_number(action), self._actions.low, self._actions.high
+        # Rounding is allowed for, so that 0.7 is within a float32 bound of 0.7.
+        if not (low <= x <= high or (abs(x) < LARGEST_FLOAT32 and np.float32(x) in (low, high))):
+            refuse("The action must be one number in [{:g}, {:g}], got {}.", low, high, action)
+        return x
+
+    def _arm_info(self) -> dict[str, np.ndarray]:
+        problem = self._problem
+        return arm_info(
+            problem.action_mask() if problem.has_mask else None,
+            problem.feedback() if problem.has_feedback else None,
+        )
 
     def _logged(self, action: Any) -> Any:
         """A checked action in the form that `render` needs."""
         return logged(action, self.action_space, self._problem.has_feedback)
 
     def _context(self) -> Context | None:
-        """The next pull's context and means, for rendering, if the env has contexts."""
-        return None
+        """The next pull's context and means, for rendering, if the env has arms and contexts."""
+        if not self._n_arms or self.observation_space == Discrete(1):
+            return None
+        number = None if self._has_features else self._started_problem().observe()
+        return Context(self.means, number)
 
     def _view(self) -> View:
-        """What `render` shows."""
-        raise NotImplementedError
-
-    def __getstate__(self) -> dict[str, Any]:
-        return dict(vars(self))
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        for name, value in state.items():
-            setattr(self, name, value)  # `spec` may be a property
+        """What `render` shows. With contexts, that is the means that the last reward came from."""
+        means, note = self.means, ""
+        if context := self._log.context or self._context():
+            means, number = context
+            note = " for this pull's features" if number is None else f" for context {number}"
+        view = View.of_arms(means, self._log, note, getattr(self, "arm_names", None))
+        view.available = self.action_masks() if self._problem.has_mask else None
+        return view
 
 
 def checked_member(action: Any, space: Any) -> np.ndarray:
@@ -225,62 +301,8 @@ def checked_member(action: Any, space: Any) -> np.ndarray:
 
 def arm_info(mask: np.ndarray | None, arm_rewards: np.ndarray | None) -> dict[str, np.ndarray]:
     """What `info` gains from a mask and from feedback. Gymnasium's checker allows it no NaN."""
-    info = {} if mask is None else {"action_mask": mask.copy()}
+    info = {} if mask is None else {"action_mask": mask.astype(np.int8)}
     if arm_rewards is not None:
         info["revealed"] = revealed = ~np.isnan(arm_rewards)
         info["arm_rewards"] = np.where(revealed, arm_rewards, 0.0)
     return info
-
-
-class ArmsEnv(BanditEnv):
-    """A bandit with finitely many arms."""
-
-    _problem: Any
-
-    @property
-    def means(self) -> np.ndarray:
-        """A copy of the arms' means for the next pull. Agents must not read them."""
-        return self._started_problem().means().copy()
-
-    def _checked(self, action: Any) -> int:
-        return checked_arm(action, self._n_arms)
-
-    def _view(self) -> View:
-        """With contexts, the last reward makes sense only beside the means that it came from."""
-        context = self._log.context or self._context()
-        if context is None:
-            return View.of_arms(self.means, self._log)
-        where = "this pull's features" if context.number is None else f"context {context.number}"
-        return View.of_arms(context.means, self._log, f" for {where}")
-
-
-class DataEnv(ArmsEnv):
-    """An env that can be made from `data`. It keeps the parsed table in `_dataset`."""
-
-    _dataset: Any = None
-    _spec: EnvSpec | None = None
-
-    def _dataset_for(self, attribute: str) -> Any:
-        if self._dataset is None:
-            raise AttributeError(f"Only an env that was made with data has {attribute}.")
-        return self._dataset
-
-    @property
-    def spec(self) -> EnvSpec | None:
-        """Gymnasium's record of the ID and arguments with which the env was made."""
-        return self._spec
-
-    @spec.setter
-    def spec(self, spec: EnvSpec | None) -> None:
-        # Every wrapper and every copy of the env deep-copies the spec, and would copy a frame,
-        # arrays or another env with it. The table as it was read makes the same env, and is shared.
-        if spec and self._dataset:
-            file = isinstance(spec.kwargs.get("data"), str | os.PathLike)
-            if not file or spec.kwargs.get("encode_like") is not None:
-                spec = dataclasses.replace(spec, kwargs=self._kwargs_with_dataset(spec.kwargs))
-        self._spec = spec
-
-    def _kwargs_with_dataset(self, given: dict[str, Any]) -> dict[str, Any]:
-        """The arguments that make this env again from the parsed table."""
-        kept = {name: value for name, value in given.items() if name not in READING_ARGUMENTS}
-        return kept | {"data": self._dataset}

@@ -1,4 +1,4 @@
-"""Contextual-v0."""
+"""Contextual-v0: means that depend on an observed context."""
 
 import reprlib
 from typing import Any
@@ -8,15 +8,114 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete, Space
 from numpy.typing import ArrayLike
 
+from gym_bandits.data import sources
 from gym_bandits.data.dataset import Dataset
 from gym_bandits.envs import validation
-from gym_bandits.envs.base import DataEnv
-from gym_bandits.envs.rendering import Context, View
-from gym_bandits.introspection import warn
-from gym_bandits.problems.contextual import Associative, Classification, Linear
+from gym_bandits.envs.base import BanditEnv
+from gym_bandits.problems.base import Problem
+from gym_bandits.problems.instance import Instance, shuffle
+from gym_bandits.problems.rewards import Bernoulli, Distribution
 
 
-class ContextualEnv(DataEnv):
+class Associative(Problem):
+    """A uniformly drawn context picks the row of the table. Sutton and Barto, section 2.9."""
+
+    def __init__(self, table: np.ndarray, instance: Instance, rewards: Distribution) -> None:
+        self.table, self.instance, self.rewards = table, instance, rewards
+        self.top, self.context = table.max(axis=1), 0
+
+    def reset(self, rng: np.random.Generator) -> None:
+        if self.instance.resample:
+            self.instance.draw(self.table, rng)
+            for context in range(len(self.table)):
+                self.top[context] = self.table[context].max()
+        self.advance(0, 0.0, rng)  # which draws the first context
+
+    def observe(self) -> int:
+        return self.context
+
+    def means(self) -> np.ndarray:
+        return self.table[self.context]
+
+    def best(self) -> float:
+        return float(self.top[self.context])
+
+    def reward(self, action: int, rng: np.random.Generator) -> float:
+        return self.rewards.draw(self.mean(action), rng)
+
+    def advance(self, action: int, reward: float, rng: np.random.Generator) -> None:
+        self.context = int(rng.random() * len(self.table))
+
+
+class LinearInContext(Problem):
+    """The context is a vector x, and the means are `x @ table`.
+
+    x is uniform on the unit sphere, or for Bernoulli rewards on the simplex, which keeps the
+    means in [0, 1].
+    """
+
+    def __init__(self, table: np.ndarray, instance: Instance, rewards: Distribution) -> None:
+        self.table, self.instance, self.rewards = table, instance, rewards
+        self.x, self.current = np.zeros(len(table), np.float32), np.zeros(table.shape[1])
+
+    def reset(self, rng: np.random.Generator) -> None:
+        if self.instance.resample:
+            self.instance.draw(self.table, rng)
+        self.advance(0, 0.0, rng)  # which draws the first context
+
+    def observe(self) -> np.ndarray:
+        return self.x
+
+    def means(self) -> np.ndarray:
+        return self.current
+
+    def reward(self, action: int, rng: np.random.Generator) -> float:
+        return self.rewards.draw(self.mean(action), rng)
+
+    def advance(self, action: int, reward: float, rng: np.random.Generator) -> None:
+        if self.rewards.high == 1:
+            draws = rng.standard_exponential(len(self.x))
+            self.x[:] = draws / draws.sum()
+        else:
+            draws = rng.standard_normal(len(self.x))
+            self.x[:] = draws / np.sqrt((draws * draws).sum())
+        # Unlike `@`, a sum has the same rounding in Python and compiled.
+        self.current[:] = (self.x[:, None] * self.table).sum(axis=0)
+
+
+class Classification(Problem):
+    """The learner sees a random row, and earns 1 for the arm of that row's class."""
+
+    def __init__(self, data: Dataset, resample: bool) -> None:
+        self.features, self.labels, self.resample = data.features, data.labels, resample
+        self.classes = np.arange(len(data.class_names))  # the class that each arm stands for
+        self.row = 0
+
+    def reset(self, rng: np.random.Generator) -> None:
+        if self.resample:
+            shuffle(self.classes, rng)
+        self.advance(0, 0.0, rng)  # which draws the first row
+
+    def observe(self) -> np.ndarray:
+        return self.features[self.row]
+
+    def means(self) -> np.ndarray:
+        return (self.classes == self.labels[self.row]).astype(float)
+
+    def mean(self, action: int) -> float:
+        return 1.0 if self.classes[action] == self.labels[self.row] else 0.0
+
+    def best(self) -> float:
+        return 1.0
+
+    def reward(self, action: int, rng: np.random.Generator) -> float:
+        return self.mean(action)
+
+    def advance(self, action: int, reward: float, rng: np.random.Generator) -> None:
+        self.row = int(rng.random() * len(self.labels))
+
+
+class ContextualEnv(BanditEnv):
     """`Contextual-v0`: the best arm depends on the observation (Sutton and Barto, section 2.9).
 
     By default a random context picks a row of a table of means. With `n_features` the observation
@@ -47,8 +146,7 @@ class ContextualEnv(DataEnv):
     With `encode_like`, one class is enough, and an array without column names takes the other env's
     columns in order. An unseen category becomes all zeros, a value outside the other env's
     observation space is clipped, and an extra column is left out, each with a warning. A missing
-    column, an unseen class or another unit is an error, and so is an `encode_like` env with
-    `resample=True`.
+    column, an unseen class or another unit is an error, and so is `resample=True` on either env.
 
     Args:
         n_arms: The number of arms, by default 10.
@@ -95,6 +193,8 @@ class ContextualEnv(DataEnv):
     ) -> None:
         resample = validation.flag("resample", resample)
         rng = validation.instance_rng(instance_seed)
+        problem: Problem
+        space: Space[Any]
         if data is not None:
             validation.forbid("data, whose rows are the contexts", n_contexts=n_contexts)
             validation.forbid("data, whose columns are the features", n_features=n_features)
@@ -104,39 +204,30 @@ class ContextualEnv(DataEnv):
                 noise=noise,
                 rewards=None if rewards == "bernoulli" else rewards,
             )
-            self._init_from_data(
-                _load(data, label, header, encode_like), n_arms, resample, render_mode
-            )
-            if resample and encode_like is not None:
-                warn(
-                    "resample=True shuffles the arms at every reset, so they are not those of "
-                    "encode_like. To test a trained agent, leave it out.",
-                )
-            return
-        validation.refuse_without_data(label=label, header=header, encode_like=encode_like)
-        noise = validation.reward_noise("gaussian" if rewards is None else rewards, noise)
-        problem: Associative | Linear
-        space: Space[Any]
-        if n_features is None:
-            table = _table(means, "contexts", n_contexts, n_arms, noise)
-            problem = Associative(table, noise, resample)
-            space = Discrete(len(problem.table))
+            like = None if encode_like is None else _dataset_of(encode_like, resample)
+            self._dataset = dataset = sources.classes_in(data, label, header, like)
+            n_classes = len(dataset.class_names)
+            if validation.size("n_arms", n_arms, n_classes) != n_classes:
+                validation.forbid(f"data, which has {n_classes} classes", n_arms=n_arms)
+            problem, space = Classification(dataset, resample), Box(*dataset.box)
+            facts = Bernoulli().facts()
         else:
-            validation.forbid("n_features, which makes contexts vectors", n_contexts=n_contexts)
-            problem = Linear(_table(means, "features", n_features, n_arms, noise), noise, resample)
-            space = Box(0 if noise is None else -1, 1, (len(problem.table),), np.float32)
-        problem.choose_instance(rng)
-        super().__init__(problem, space, Discrete(problem.table.shape[1]), render_mode)
-
-    def _init_from_data(
-        self, dataset: Dataset, n_arms: int | None, resample: bool, render_mode: str | None
-    ) -> None:
-        self._dataset = dataset
-        features, n_classes = dataset.features, len(dataset.class_names)
-        if validation.size("n_arms", n_arms, n_classes) != n_classes:
-            validation.forbid(f"data, which has {n_classes} classes", n_arms=n_arms)
-        problem = Classification(features, dataset.labels, n_classes, resample)
-        super().__init__(problem, Box(*dataset.box), Discrete(n_classes), render_mode)
+            validation.refuse_without_data(label=label, header=header, encode_like=encode_like)
+            rewards = "gaussian" if rewards is None else rewards
+            kind = validation.distribution(rewards, noise, validation.BASIC_REWARDS)
+            if n_features is None:
+                instance = _instance(means, "contexts", n_contexts, n_arms, kind, resample)
+                problem = Associative(instance.first(rng), instance, kind)
+                space = Discrete(len(problem.table))
+            else:
+                validation.forbid("n_features, which makes contexts vectors", n_contexts=n_contexts)
+                instance = _instance(means, "features", n_features, n_arms, kind, resample)
+                problem = LinearInContext(instance.first(rng), instance, kind)
+                space = Box(max(kind.low, -1), 1, problem.x.shape, np.float32)
+            facts = kind.facts()
+        super().__init__(
+            problem, facts, observation_space=space, resample=resample, render_mode=render_mode
+        )
 
     @property
     def table(self) -> np.ndarray:
@@ -159,33 +250,9 @@ class ContextualEnv(DataEnv):
         names = self._dataset_for("arm_names").class_names
         return [names[i] for i in self._problem.classes]
 
-    def _kwargs_with_dataset(self, given: dict[str, Any]) -> dict[str, Any]:
-        return super()._kwargs_with_dataset(given) | {"label": None}
 
-    def _view(self) -> View:
-        view = super()._view()
-        if self._dataset and self._dataset.encoding:  # a released pickle renders as it did
-            view.names = self.arm_names
-        return view
-
-    def _context(self) -> Context:
-        return Context(self.means, None if self._has_features else self._problem.row)
-
-
-def _load(
-    data: Any, label: str | int | None, header: bool | None, like: gym.Env[Any, Any] | None
-) -> Dataset:
-    if isinstance(data, Dataset):
-        validation.forbid(
-            "data that is already encoded", label=label, header=header, encode_like=like
-        )
-        return data
-    from gym_bandits.data.classification import load  # imports pandas
-
-    return load(data, label, header, None if like is None else _dataset_of(like))
-
-
-def _dataset_of(env: Any) -> Dataset:
+def _dataset_of(env: Any, resample: bool) -> Dataset:
+    """The table of the env that was given as `encode_like`."""
     dataset = getattr(getattr(env, "unwrapped", None), "_dataset", None)
     if not isinstance(dataset, Dataset):
         raise ValueError(
@@ -197,22 +264,28 @@ def _dataset_of(env: Any) -> Dataset:
             "encode_like was pickled by an earlier release, which kept no scales. "
             "Make that env again from its data."
         )
-    if env.unwrapped._problem.resample:
+    if resample or env.unwrapped._resample:
         raise ValueError(
-            "encode_like was made with resample=True, so its arms stand for other classes after "
-            "every reset, and no env can match them. Make it, and train on it, without resample."
+            f"{'This env has' if resample else 'encode_like was made with'} resample=True, so its "
+            "arms stand for other classes after every reset, and encode_like cannot match them. "
+            "Make both envs without resample."
         )
     return dataset
 
 
-def _table(
-    means: ArrayLike | None, rows: str, n_rows: int | None, n_arms: int | None, noise: float | None
-) -> np.ndarray | tuple[int, int]:
-    """The given table, or the shape of the one to draw."""
+def _instance(
+    means: ArrayLike | None,
+    rows: str,
+    n_rows: int | None,
+    n_arms: int | None,
+    rewards: Distribution,
+    resample: bool,
+) -> Instance:
+    """The source of the table. `rows` says what a row stands for."""
     if means is None:
         shape = validation.size(f"n_{rows}", n_rows, 5), validation.size("n_arms", n_arms, 10)
         validation.check_cells(f"A table of n_{rows} × n_arms", shape[0] * shape[1])
-        return shape
-    table = validation.means_table(means, n_arms, noise, rows)
+        return Instance(shape, resample, uniform=rewards.low == 0)
+    table = validation.means_table(means, n_arms, rewards, rows)
     validation.check_size(f"n_{rows}", n_rows, len(table))
-    return table
+    return Instance(table, resample)

@@ -1,77 +1,69 @@
-"""CustomBandit-v0."""
+"""CustomBandit-v0: the rules are the user's own `Problem`."""
 
 import copy
-import dataclasses
-import difflib
-import inspect
-import pickle
-import reprlib
-from collections.abc import Callable, Mapping, Sized
 from typing import Any
 
 import numpy as np
-from gymnasium.envs.registration import EnvSpec
-from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete, Space
+from gymnasium.spaces import Box, MultiDiscrete, Space
 
 from gym_bandits.agents.support.actions import actions_in
-from gym_bandits.agents.support.observations import Arrays, Contexts, observations_in
-from gym_bandits.agents.support.validation import MAX_ARMS, count
 from gym_bandits.agents.task import UNBOUNDED, Task
-from gym_bandits.envs import validation
-from gym_bandits.envs.base import ArmsEnv, arm_info, checked_member
-from gym_bandits.envs.rendering import CURVE_SAMPLES, Context, View
-from gym_bandits.introspection import instructions, warn
-from gym_bandits.problems import Problem, custom
+from gym_bandits.envs import user_problem, validation
+from gym_bandits.envs.base import BanditEnv
+from gym_bandits.envs.rendering import CURVE_SAMPLES, View
+from gym_bandits.problems import Problem, checked
+from gym_bandits.problems.regret import Hindsight
+from gym_bandits.problems.rewards import Distribution
 from gym_bandits.simulation import streams
-from gym_bandits.simulation.trust import TRUST
 
-METHODS = {
-    "reset": ["rng"],
-    "means": [],
-    "mean": ["action"],
-    "best": [],
-    "observe": [],
-    "reward": ["action", "rng"],
-    "advance": ["action", "reward", "rng"],
-}
-OPTIONAL = "action_mask", "feedback"  # they count only as methods without arguments
-MISNAMED = {
-    "advance": ["update", "step"],
-    "reward": ["pull", "sample"],
-    "observe": ["context"],
-    "action_mask": ["action_masks"],
-}
-# By how many of mean() and best() the user has written.
-ARMS_CLASSES = custom.ArmsFromMeans, custom.ArmsWithMeanOrBest, custom.ArmsWithMeanAndBest
+TRIAL_PULLS = 1000
 
 
-class UserProblemEnv(ArmsEnv):
-    """An env that takes a user's `problem`."""
-
-    _spec: EnvSpec | None = None
+class UserProblemEnv(BanditEnv):
+    """An env that may hold a user's `problem`, and starts each run from it as it was given."""
 
     @property
-    def spec(self) -> EnvSpec | None:
-        """Gymnasium's record of the ID and arguments with which the env was made."""
-        return self._spec
+    def problem(self) -> Any:
+        """The env's own copy of the problem that it was given.
 
-    @spec.setter
-    def spec(self, spec: EnvSpec | None) -> None:
-        # Whatever its owner does to the problem later, the spec must make this env.
-        if spec is not None and "problem" in spec.kwargs:
-            kwargs = {**spec.kwargs, "problem": _copied(spec.kwargs["problem"])}
-            spec = dataclasses.replace(spec, kwargs=kwargs)
-        self._spec = spec
+        Each run of `play` or `compare` starts from the problem as it was before its first `reset`,
+        plus your own changes to this copy: assignments such as `problem.rate = 0.9`, and edits in
+        place of an attribute of up to 100 kB. `env.reset()` only calls the problem's `reset`.
+        """
+        if (users := checked.checked_in(self._problem)) is None:
+            raise AttributeError("This env was made without problem=. Its arms are in means.")
+        return users.hand_out()
+
+    def begin_run(self, rng: np.random.Generator) -> None:
+        super().begin_run(rng)
+        if users := checked.checked_in(self._problem):
+            users.rewind()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        return self._using_problem(super().reset, seed=seed, options=options)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        self._problem.before_use()
+        return self._using_problem(super().step, action=action)
+
+    def _using_problem(self, method: Any, **arguments: Any) -> Any:
+        """Call a method, and tell its changes to the problem from those that the user makes."""
+        if (users := checked.checked_in(self._problem)) is None:
+            return method(**arguments)
+        users.before_use()
         try:
-            return super().step(action)
+            return method(**arguments)
         finally:
-            self._problem.after_use()
+            users.after_use()
+
+    def _kwargs_for_spec(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Whatever its owner does to the problem later, the spec must make this env."""
+        return {n: user_problem.copied(v) if n == "problem" else v for n, v in given.items()}
 
     def _started_problem(self) -> Any:
-        if self._problem.started:
+        users = checked.checked_in(self._problem)
+        if users is None or users.started:
             return self._problem
         twin = copy.deepcopy(self._problem)
         twin.reset(validation.instance_rng(0))
@@ -120,8 +112,6 @@ class CustomBanditEnv(UserProblemEnv):
             outside its space. The message names the method.
     """
 
-    _as_made: Mapping[str, object] = {}  # the problem's attributes that the task reports
-
     def __init__(
         self,
         *,
@@ -131,331 +121,162 @@ class CustomBanditEnv(UserProblemEnv):
         regret: str = "dynamic",
         render_mode: str | None = None,
     ) -> None:
-        written, hindsight = _written_methods(problem), validation.in_hindsight(regret)
-        sample, name = _copied(problem), type(problem).__name__
+        written, hindsight = user_problem.written_methods(problem), validation.in_hindsight(regret)
+        sample, name = user_problem.copied(problem), type(problem).__name__
         with streams.globals_kept():
-            resample = _reset_draws(sample)
-            _check_no_method_is_hidden(sample, written)
-            n_arms = _count_arms(sample) if "means" in written else 0
-        actions = _action_space(sample, n_arms)
-        _warn_of_unused_parts(sample, written, noise)
-        written -= _unusable_methods(sample, written, actions)
-        space = _observation_space(sample, "observe" in written)
+            resample = user_problem.reset_draws(sample)
+            user_problem.check_no_method_is_hidden(sample, written)
+            n_arms = user_problem.count_arms(sample) if "means" in written else 0
+        actions = user_problem.action_space(sample, n_arms)
+        user_problem.check_usable(sample, written, actions)
+        declared = _declared_for_the_env(problem, sample, written, actions)
+        space = user_problem.observation_space(sample, "observe" in written)
+        source: checked.Rewards
         if "reward" in written:
             validation.forbid(f"{name}.reward(), which draws them", rewards=rewards, noise=noise)
-            revealing = _arms_in(actions) if "feedback" in written else 0
-            source: custom.Drawn | custom.Own = _declared_rewards(sample, revealing)
+            revealing = user_problem.arms_in(actions) if "feedback" in written else 0
+            source, facts = _own_rewards(sample, revealing)
         else:
-            kind = validation.distribution("gaussian" if rewards is None else rewards, noise)
-            source = custom.Drawn(
-                kind, 1.0 if noise is None else validation.real("noise", noise, 0)
-            )
-        parts = _copied(problem), source, space if "observe" in written else None, resample
-        if hindsight:
-            for method in sorted(written & {*OPTIONAL}):
-                validation.forbid(f"{name}.{method}(): it needs plain arms", regret=regret)
-            if not n_arms:
-                reason = f"{name}, which has no means() and so no arms to compare"
-                validation.forbid(reason, regret=regret)
-            checked: Any = custom.ArmsInHindsight(n_arms, *parts)
-        elif "action_mask" in written:
-            checked = custom.ArmsWithMask(n_arms, *parts)
-        elif n_arms:
-            checked = ARMS_CLASSES[len(written & {"mean", "best"})](n_arms, *parts)
-        else:
-            checked = custom.Custom(*parts)
-        self._facts: dict[str, Any] = {"noise": source.spread}
-        if checked.has_feedback:
-            self._facts["feedback"] = True
-        if continuum := isinstance(actions, Box):
-            slope = getattr(sample, "lipschitz", 1.0)
-            self._facts["lipschitz"] = validation.real(f"{name}.lipschitz", slope, 0)
-        declared = ["noise"] * ("reward" in written) + ["lipschitz"] * continuum
-        self._as_made = {name: vars(problem).get(name) for name in declared}
-        super().__init__(checked, space, actions, render_mode)
-        self._has_features = isinstance(checked.observations, Arrays)
-        self._actions = actions_in(actions, checked.has_feedback)
+            kind = _distribution(name, declared, rewards=rewards, noise=noise)
+            source, facts = checked.DrawnRewards(kind), kind.facts()
+        parts = user_problem.copied(problem), source, space if "observe" in written else None
+        wrapped = _wrapped(written, n_arms, hindsight, *parts)
+        continuum = isinstance(actions, Box)
+        if continuum and (slope := getattr(sample, "lipschitz", None)) is not None:
+            facts["lipschitz"] = validation.real(f"{name}.lipschitz", slope, 0)
+        reported = ["noise"] * ("reward" in written) + ["lipschitz"] * continuum
+        self._as_made = {name: vars(problem).get(name) for name in reported}
+        super().__init__(
+            wrapped,
+            facts,
+            observation_space=space,
+            action_space=actions,
+            resample=resample,
+            render_mode=render_mode,
+        )
         with streams.globals_kept():
-            self._started_problem().mean_and_regret(self._example_action())  # to fail early
-
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
-        obs, info = super().reset(seed=seed, options=options)
-        return obs, info | self._arm_info()
-
-    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        """Make one pull.
-
-        Args:
-            action: A member of `action_space`.
-
-        Returns:
-            `(obs, reward, terminated, truncated, info)`. `info["regret"]` is the best mean minus
-            this action's mean, `info["cumulative_regret"]` is its sum over the episode, and
-            `info["optimal"]` says whether it was 0. With a mask, `info["action_mask"]` marks the
-            arms that the next pull may choose. With feedback, `info["revealed"]` marks the arms
-            whose rewards are in `info["arm_rewards"]`.
-
-        Raises:
-            ValueError: If the action is invalid. The env is left as it was.
-            gymnasium.error.ResetNeeded: If `reset` has not been called.
-        """
-        obs, reward, terminated, truncated, info = super().step(action)
-        return obs, reward, terminated, truncated, info | self._arm_info()
-
-    @property
-    def action_masks(self) -> Callable[[], np.ndarray]:
-        """`action_masks()` says which arms the next pull may choose, as booleans.
-
-        An env without a mask lacks this method, which is how sb3-contrib tells them apart.
-        """
-        if not self._problem.has_mask:
-            raise AttributeError("This env's problem has no method action_mask().")
-        return lambda: self._started_problem().mask().astype(bool)
-
-    @property
-    def problem(self) -> Any:
-        """The env's own copy of the problem that it was given.
-
-        Each run of `play` or `compare` starts from the problem as it was before its first `reset`,
-        plus your own changes to this copy: assignments such as `problem.rate = 0.9`, and edits in
-        place of an attribute of up to 100 kB. `env.reset()` only calls the problem's `reset`.
-        """
-        return self._problem.hand_out()
-
-    @property
-    def means(self) -> np.ndarray:
-        """A copy of the arms' means for the next pull."""
-        if not self._n_arms:
-            raise AttributeError("Only arms have a list of means. Call problem.mean(action).")
-        return super().means
+            self._started_problem().regret(self._example_action())  # to fail early
 
     def task_facts(self) -> dict[str, Any]:
         """Return what `Task.of` tells an agent, with any `noise` or `lipschitz` assigned since."""
-        now, made = vars(self._problem.as_given()), self._as_made
-        return self._facts | {n: now[n] for n in made if n in now and now[n] != made[n]}
-
-    def _checked(self, action: Any) -> Any:
-        if self._actions.shape:
-            return checked_member(action, self.action_space)
-        return self._actions.checked(action)
-
-    def _arm_info(self) -> dict[str, np.ndarray]:
-        problem = self._problem
-        return arm_info(
-            problem.mask() if problem.has_mask else None,
-            problem.arm_rewards() if problem.has_feedback else None,
-        )
+        users: Any = checked.checked_in(self._problem)
+        now, made = vars(users.as_given()), self._as_made
+        return super().task_facts() | {n: now[n] for n in made if n in now and now[n] != made[n]}
 
     def _example_action(self) -> Any:
         space: Any = self.action_space
         if not self._actions.shape:
-            return 0 if self._n_arms else 0.5
+            return 0 if self._n_arms else self._actions.for_problem(0.5)
         if isinstance(space, Box):
             return (space.low.astype(float) + space.high) / 2
         return np.zeros(space.shape, np.int64) + getattr(space, "start", 0)
 
-    def _context(self) -> Context | None:
-        if not self._n_arms or self.observation_space == Discrete(1):
-            return None
-        problem = self._started_problem()
-        return Context(problem.means().copy(), None if self._has_features else problem.observe())
-
     def _view(self) -> View:
-        problem, space = self._started_problem(), self.action_space
         if self._n_arms:
-            view = super()._view()
-            view.available = problem.mask() if problem.has_mask else None
-            return view
+            return super()._view()
+        problem, space = self._started_problem(), self.action_space
         if isinstance(space, MultiDiscrete) and problem.has_feedback:
-            alone = [problem.mean(np.full(space.shape, arm)) for arm in range(_arms_in(space))]
+            arms = range(user_problem.arms_in(space))
+            alone = [problem.mean(np.full(space.shape, arm)) for arm in arms]
             return View.of_arms(np.array(alone), self._log, " of a slate of that arm alone")
         if self._actions.shape:
             return View.of_slice(problem.mean, space, self._example_action(), self._log)
         xs = np.linspace(0, 1, CURVE_SAMPLES)
-        ys = np.array([problem.mean(x) for x in xs.tolist()])
-        return View.of_curve(xs, ys, self._log, " for the next pull")
+        ys = np.array([problem.mean(self._actions.for_problem(x)) for x in xs.tolist()])
+        view = View.of_curve(xs, ys, self._log, " for the next pull")
+        view.span = self._actions.low, self._actions.high
+        return view
 
 
-def _written_methods(problem: Any) -> set[str]:
-    """Return the names of the methods that the user wrote. Raise if one is missing or wrong."""
-    if isinstance(problem, type):
-        raise TypeError(f"Got the class {problem.__name__}. Pass problem={problem.__name__}().")
-    if not isinstance(problem, Problem):
-        raise TypeError(
-            "The env needs problem=, an instance of your subclass of "
-            f"gym_bandits.problems.Problem, got {reprlib.repr(problem)}."
-        )
-    cls, name = type(problem), type(problem).__name__
-    written = {each for each in METHODS if getattr(cls, each) is not getattr(Problem, each)}
-    continuum = "mean" in written and "means" not in written
-    for method in "reset", "best" if continuum else "means":
-        if method not in written:
-            raise TypeError(
-                f"{name} has no method {method}. A problem has reset(rng), and means() for arms, "
-                "or mean(action) and best() for a continuum or an action_space."
-            )
-    for method in sorted(written):
-        try:
-            if not callable(getattr(cls, method)):
-                raise TypeError("it is no method")
-            if method not in vars(problem):
-                inspect.signature(getattr(problem, method)).bind(*METHODS[method])
-        except TypeError as error:
-            wanted = f"def {method}({', '.join(['self', *METHODS[method]])})"
-            raise TypeError(f"{name}.{method} must begin `{wanted}`, but {error}.") from None
-    return written | {each for each in OPTIONAL if _takes_only_self(cls, each)}
-
-
-def _takes_only_self(cls: type, name: str) -> bool:
-    method = inspect.getattr_static(cls, name, None)
-    return inspect.isfunction(method) and len(inspect.signature(method).parameters) == 1
-
-
-def _warn_of_unused_parts(problem: Problem, written: set[str], noise: float | None) -> None:
-    """Warn of an optional method or attribute that is misnamed, and so would be ignored."""
-    name, functions = type(problem).__name__, TRUST.dependencies(type(problem)).functions
-    steps = (
-        step for f in functions if not TRUST.is_trusted(f) for step in instructions(f.__code__)
+def _wrapped(written: set[str], n_arms: int, hindsight: bool, *parts: Any) -> Problem:
+    """Wrap the user's problem in the checks that suit its methods. `parts` are for `Checked`."""
+    name, shortcuts = type(parts[0]).__name__, len(written & {"mean", "best"})
+    if hindsight:
+        for method in sorted(written & {"action_mask", "feedback"}):
+            validation.forbid(f"{name}.{method}(): it needs plain arms", regret="best_fixed")
+        if not n_arms:
+            reason = f"{name}, which has no means() and so no arms to compare"
+            validation.forbid(reason, regret="best_fixed")
+        return Hindsight(checked.CheckedMeans(n_arms, True, *parts), n_arms)
+    if not n_arms:
+        return checked.Checked(*parts)
+    if "action_mask" in written:
+        return checked.CheckedMask(n_arms, True, *parts)
+    return (checked.CheckedArms if shortcuts else checked.CheckedMeans)(
+        n_arms, shortcuts < 2, *parts
     )
-    read = {step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD")}
-    for meant in sorted({*MISNAMED} - written):
-        for method in {*MISNAMED[meant], *difflib.get_close_matches(meant, dir(problem), 2, 0.8)}:
-            if callable(getattr(problem, method, None)) and method not in {
-                *METHODS,
-                *OPTIONAL,
-                *read,
-            }:
-                warn(f"Nothing calls {name}.{method}. Did you mean {meant}?")
-    for method in sorted({*OPTIONAL} - written - read):
-        if callable(getattr(problem, method, None)):
-            warn(f"Nothing calls {name}.{method}. For the env to, begin it `def {method}(self)`.")
-    if (
-        hasattr(problem, "noise")
-        and noise is None
-        and not ({"noise"} & read or "reward" in written)
-    ):
-        warn(f"{name}.noise only describes a reward() of its own. Pass noise= to gym.make.")
 
 
-def _action_space(problem: Problem, n_arms: int) -> Space[Any]:
-    """A copy of the space that the problem declares, unless it has arms or one number."""
-    name, declared = type(problem).__name__, getattr(problem, "action_space", None)
-    one_number = isinstance(declared, Box) and declared.low.size == 1
-    if isinstance(declared, Box | MultiDiscrete | MultiBinary) and not (n_arms or one_number):
-        if isinstance(declared, Box) and not (
-            declared.is_bounded() and declared.low.dtype.kind == "f"
-        ):
-            raise ValueError(
-                f"{name}.action_space is {declared}, but a Box of actions needs finite bounds and "
-                "a float dtype. For integers, use a MultiDiscrete."
-            )
-        return copy.deepcopy(declared)
-    used: Space[Any] = Discrete(n_arms) if n_arms else Box(0, 1, (1,), np.float32)
-    unit = isinstance(declared, Box) and [*declared.low.flat, *declared.high.flat] == [0, 1]
-    if isinstance(declared, Space) and declared != used and not (unit and not n_arms):
-        if n_arms:
-            why = "A problem with means() has arms. For other actions, give means() another name."
-        elif one_number:
-            why = "A single number is always in [0, 1], so scale it in the problem's methods."
-        else:
-            why = "Write means() for arms, or declare a Box, a MultiDiscrete or a MultiBinary."
-        warn(f"{name}.action_space is {declared}, but the env ignores it and uses {used}. {why}")
-    return used
-
-
-def _arms_in(actions: Space[Any]) -> int:
-    """The number of arms that feedback can report on, or 0 if these actions have none."""
-    if isinstance(actions, Discrete):
-        return int(actions.n)
-    if isinstance(actions, MultiBinary) and len(actions.shape) == 1:
-        return actions.shape[0]
-    if isinstance(actions, MultiDiscrete) and len(actions.shape) == 1:
-        alike = np.ptp(actions.nvec) == 0 and not actions.start.any()
-        return int(actions.nvec[0]) if alike else 0
-    return 0
-
-
-def _unusable_methods(problem: Problem, written: set[str], actions: Space[Any]) -> set[str]:
-    """Those of `action_mask` and `feedback` that lack what they need.
-
-    With arms or one number, a problem may be older than these names, so it gets only a warning.
-    """
-    needs = {}
-    if not isinstance(actions, Discrete):
-        needs["action_mask"] = "a mask needs means(), and an action that is one arm, not a slate"
-    if not _arms_in(actions):
-        needs["feedback"] = "feedback needs means(), MultiDiscrete([K] * m) or MultiBinary(K)"
-    elif "reward" not in written:
-        needs["feedback"] = "feedback needs a method reward(action, rng) that draws the rewards"
-    for method in sorted(written & {*needs}):
-        message = f"The env cannot use {type(problem).__name__}.{method}(): {needs[method]}."
-        if not isinstance(actions, Discrete) and actions != Box(0, 1, (1,), np.float32):
-            raise TypeError(f"{message} Change the problem, or remove the method.")
-        warn(f"{message} It is ignored.")
-    return {*needs}
-
-
-def _check_no_method_is_hidden(problem: Problem, written: set[str]) -> None:
-    """Raise if an instance attribute has the name of a method that the env calls."""
-    called = written | {"advance"} | ({"mean", "best"} if written & {"mean", "best"} else set())
-    for method in sorted(called):
-        if not callable(getattr(problem, method)):
-            raise TypeError(
-                f"The attribute self.{method} hides the method {method}() of "
-                f"{type(problem).__name__}. Give the attribute another name."
-            )
-
-
-def _copied(problem: Any) -> Any:
-    try:
-        return copy.deepcopy(problem)
-    except TypeError as error:
-        raise TypeError(
-            f"The env works on a copy of the problem, but {type(problem).__name__} cannot be "
-            f"copied ({error}). Let __init__ read what it needs, and keep no open file or lock."
-        ) from error
-
-
-def _reset_draws(problem: Problem) -> bool:
-    """Reset the problem, and say whether that drew anything."""
-    rng = validation.instance_rng(0)
-    before = pickle.dumps((rng, streams.global_states()))
-    problem.reset(rng)
-    return before != pickle.dumps((rng, streams.global_states()))
-
-
-def _count_arms(problem: Problem) -> int:
-    means: Any = problem.means()
-    name = f"{type(problem).__name__}.means()"
-    if not isinstance(means, Sized) or getattr(means, "ndim", 1) != 1:
-        custom.refuse(f"{name} must return one number for each arm", means)
-    return count(f"The length of {name}", len(means), MAX_ARMS)
-
-
-def _observation_space(problem: Problem, observes: bool) -> Space[Any]:
-    """A copy of the space that the problem declares, or `Discrete(1)` if it observes nothing."""
-    name, space = type(problem).__name__, getattr(problem, "observation_space", None)
-    if not observes:
-        if space is not None and space != Discrete(1):
-            raise TypeError(f"{name} has an observation_space, but no method observe.")
-        return Discrete(1)
-    if not isinstance(space, Space) or not isinstance(observations_in(space), Contexts | Arrays):
-        raise TypeError(
-            f"{name}.observe() needs an attribute observation_space that is a Discrete, Box, "
-            f"MultiDiscrete or MultiBinary of gymnasium.spaces, got {reprlib.repr(space)}."
-        )
-    return copy.deepcopy(space)
-
-
-def _declared_rewards(problem: Problem, revealing: int) -> custom.Own:
+def _own_rewards(problem: Problem, revealing: int) -> tuple[checked.Rewards, dict[str, Any]]:
     """The problem's own rewards, with feedback on `revealing` arms unless that is 0."""
     name, noise = type(problem).__name__, getattr(problem, "noise", None)
     try:
         task = Task(reward_range=getattr(problem, "reward_range", UNBOUNDED), noise=noise)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} declares its rewards to agents, and {error}") from None
+    facts = {"reward_range": task.reward_range, "noise": task.noise}
     if revealing:
-        return custom.OwnWithFeedback(name, *task.reward_range, task.noise, revealing)
-    return custom.Own(name, *task.reward_range, task.noise)
+        return checked.OwnFeedback(name, *task.reward_range, revealing), facts
+    return checked.OwnRewards(name, *task.reward_range), facts
+
+
+def _declared_for_the_env(
+    problem: Any, sample: Problem, written: set[str], actions: Space[Any]
+) -> dict[str, Any]:
+    """Return the attributes that describe the problem to the env. Refuse a misnamed method.
+
+    What the problem's own methods read or call is part of its rules, and is left alone.
+    """
+    misnamed = user_problem.misnamed_methods(sample, written)
+    names = [] if "reward" in written else ["noise", "reward_range", "rewards"]
+    declared = {name: getattr(sample, name, None) for name in names}
+    if not isinstance(declared.get("rewards"), str):
+        declared.pop("rewards", None)  # a list of rewards, for example
+    declared = {name: value for name, value in declared.items() if value is not None}
+    used = _names_used(problem, written, actions) if misnamed or declared else set()
+    for method in sorted(misnamed.keys() - used):
+        raise TypeError(
+            f"Nothing calls {type(problem).__name__}.{method}. Did you mean {misnamed[method]}, "
+            f"as in {user_problem.heading(misnamed[method])}? If not, give it another name."
+        )
+    return {name: value for name, value in declared.items() if name not in used}
+
+
+def _distribution(name: str, declared: dict[str, Any], **given: Any) -> Distribution:
+    """The distribution that the env's arguments and the problem's attributes agree on."""
+    for setting in given.keys() & declared.keys():
+        if given[setting] is not None and not np.array_equal(given[setting], declared[setting]):
+            reason = f"{name}.{setting}, which is {declared[setting]!r}"
+            validation.forbid(reason, **{setting: given[setting]})
+        given[setting] = declared[setting]
+    rewards = "gaussian" if given["rewards"] is None else given["rewards"]
+    kind = validation.distribution(rewards, given["noise"])
+    low, high = declared.get("reward_range", UNBOUNDED)
+    if kind.low < low or high < kind.high:
+        raise ValueError(
+            f"{name}.reward_range is {(low, high)}, which {rewards} rewards exceed. Pass other "
+            "rewards=, such as 'bernoulli', write a method reward(), or remove reward_range."
+        )
+    return kind
+
+
+def _names_used(problem: Any, written: set[str], space: Space[Any]) -> set[str]:
+    """The attributes that the problem's own methods read, in a trial with random actions."""
+
+    def play(twin: Any) -> None:
+        rng, actions = validation.instance_rng(0), actions_in(space, "feedback" in written)
+        twin.reset(rng)
+        for _ in range(TRIAL_PULLS):
+            action = actions.for_problem(actions.draw(rng))
+            for method in sorted(written & {"observe", "best"}):
+                getattr(twin, method)()
+            if "action_mask" in written:
+                action = int(rng.choice(np.flatnonzero(twin.action_mask())))
+            mean = twin.means()[action] if "means" in written else twin.mean(action)
+            reward = twin.reward(action, rng) if "reward" in written else mean
+            if "feedback" in written:
+                twin.feedback()
+            twin.advance(action, reward, rng)
+
+    with streams.globals_kept():
+        return user_problem.names_used(problem, play)

@@ -13,10 +13,10 @@ from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 from gym_bandits.agents.support.validation import MAX_HORIZON, count
 from gym_bandits.agents.task import Task, layers, time_limit
-from gym_bandits.envs.base import BanditEnv, DataEnv
+from gym_bandits.envs.base import BanditEnv
 from gym_bandits.introspection import replaced_methods, warn
-from gym_bandits.problems.base import Builtin, Problem, nested
-from gym_bandits.problems.custom import Custom
+from gym_bandits.problems.base import Problem, nested
+from gym_bandits.problems.checked import checked_in
 from gym_bandits.simulation.trust import TRUST, is_ours
 
 FROM_MAKE = (OrderEnforcing, PassiveEnvChecker, TimeLimit)
@@ -72,16 +72,13 @@ def users_problem(env: gym.Env[Any, Any]) -> Problem | None:
     """The problem of one of our envs, if a user's code is in it."""
     if not isinstance(env.unwrapped, BanditEnv) or is_ours(problem_of(env)):
         return None
-    innermost = nested(problem_of(env))[-1]
-    return innermost.problem if isinstance(innermost, Custom) else problem_of(env)
+    return nested(problem_of(env))[-1]
 
 
 def problem_as_given(env: gym.Env[Any, Any]) -> Problem | None:
     """The `problem=` of one of our envs as a run will find it, with the user's later changes."""
-    if not isinstance(env.unwrapped, BanditEnv):
-        return None
-    innermost = nested(problem_of(env))[-1]
-    return innermost.as_given() if isinstance(innermost, Custom) else None
+    users = checked_in(problem_of(env)) if isinstance(env.unwrapped, BanditEnv) else None
+    return users.as_given() if users else None
 
 
 def is_stock(env: gym.Env[Any, Any]) -> bool:
@@ -99,7 +96,11 @@ def is_stock(env: gym.Env[Any, Any]) -> bool:
 
 
 def _parts(env: gym.Env[Any, Any]) -> list[Any]:
-    return layers(env) + (nested(problem_of(env)) if isinstance(env.unwrapped, BanditEnv) else [])
+    """The env's layers, and those of its problem that are ours."""
+    if not isinstance(env.unwrapped, BanditEnv):
+        return layers(env)
+    *wrappers, rules = nested(problem_of(env))
+    return [*layers(env), *wrappers, *([] if checked_in(problem_of(env)) else [rules])]
 
 
 def _is_patched(env: gym.Env[Any, Any]) -> bool:
@@ -131,7 +132,7 @@ def spare_env(env: gym.Env[Any, Any]) -> Iterator[gym.Env[Any, Any]]:
                 part.__dict__ = state
 
 
-def problem_of(env: gym.Env[Any, Any]) -> Builtin:
+def problem_of(env: gym.Env[Any, Any]) -> Problem:
     """The problem inside one of our envs."""
     return cast(BanditEnv, env.unwrapped).hidden_problem
 
@@ -141,7 +142,8 @@ def copy_env(env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:
     if is_stock(env):
         core: Any = copy.copy(env.unwrapped)
         core._problem = copy.deepcopy(core._problem)
-        core._problem.rewind()
+        if users := checked_in(core._problem):
+            users.rewind()
         core.spec = core.render_mode = None
         return core
     specs = [env.unwrapped.spec, *(vars(layer).get("_cached_spec") for layer in layers(env))]
@@ -156,12 +158,12 @@ def copy_env(env: gym.Env[Any, Any]) -> gym.Env[Any, Any]:
 
 def resamples(env: gym.Env[Any, Any]) -> bool | None:
     """Whether each run draws its own instance, or None for another package's env."""
-    return problem_of(env).resample if isinstance(env.unwrapped, BanditEnv) else None
+    return env.unwrapped._resample if isinstance(env.unwrapped, BanditEnv) else None
 
 
 def has_data(env: gym.Env[Any, Any]) -> bool:
     """Whether this is one of our envs that was made with `data`."""
-    return isinstance(env.unwrapped, DataEnv) and env.unwrapped._dataset is not None
+    return isinstance(env.unwrapped, BanditEnv) and env.unwrapped._dataset is not None
 
 
 def arm_names(env: gym.Env[Any, Any]) -> list[str] | None:

@@ -1,20 +1,77 @@
-"""KArmed-v0."""
+"""KArmed-v0: arms with fixed means."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Discrete
 from numpy.typing import ArrayLike
 
+from gym_bandits.data import sources
 from gym_bandits.data.dataset import Rates, Rewards
 from gym_bandits.envs import validation
-from gym_bandits.envs.base import DataEnv
-from gym_bandits.envs.rendering import View
-from gym_bandits.problems.table import Recorded, TableProblem, Varied
+from gym_bandits.envs.base import BanditEnv
+from gym_bandits.problems.base import Problem, frozen
+from gym_bandits.problems.instance import Instance
+from gym_bandits.problems.rewards import Bernoulli, Distribution
 
 
-class KArmedEnv(DataEnv):
+class KArmed(Problem):
+    """Each arm has a fixed mean, and its rewards are drawn around that mean.
+
+    Args:
+        values: The true value of each arm, q*(a) in Sutton and Barto's section 2.3.
+        instance: Draws the values of each episode, if they are resampled.
+        rewards: The distribution around the mean, such as `Gaussian(noise)`.
+    """
+
+    def __init__(self, values: np.ndarray, instance: Instance, rewards: Distribution) -> None:
+        self.values, self.instance, self.rewards = values, instance, rewards
+        self.top = float(values.max())
+
+    def reset(self, rng: np.random.Generator) -> None:
+        if self.instance.resample:
+            self.instance.draw(self.values[None, :], rng)
+            self.top = float(self.values.max())
+
+    def means(self) -> np.ndarray:
+        return self.values
+
+    def mean(self, action: int) -> float:
+        return float(self.values[action])
+
+    def best(self) -> float:
+        return self.top
+
+    def reward(self, action: int, rng: np.random.Generator) -> float:
+        return self.rewards.draw(float(self.values[action]), rng)
+
+
+class UnequalNoise(KArmed):
+    """Each arm has a noise of its own, as a share of the largest. It is shuffled with the arm."""
+
+    def __init__(self, shares: np.ndarray, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.shares = frozen(shares)
+
+    def reward(self, action: int, rng: np.random.Generator) -> float:
+        share = float(self.shares[self.instance.order[action]])
+        return self.mean(action) + share * self.rewards.draw(0.0, rng)
+
+
+class Recorded(KArmed):
+    """A pull draws one of arm a's recorded rewards, which are `rows[starts[a] : starts[a + 1]]`."""
+
+    def __init__(self, table: Rewards, instance: Instance) -> None:
+        self.values, self.instance = table.means.copy(), instance
+        self.rows, self.starts, self.top = table.values, table.starts, float(table.means.max())
+
+    def reward(self, action: int, rng: np.random.Generator) -> float:
+        arm = self.instance.order[action]
+        start, stop = self.starts[arm], self.starts[arm + 1]
+        return float(self.rows[start + int(rng.random() * (stop - start))])
+
+
+class KArmedEnv(BanditEnv):
     """`KArmed-v0`: arms with fixed, hidden means, as in Sutton and Barto's testbed (section 2.3).
 
     Arm 0 happens to be the best arm of the default instance, so an agent that never learns and
@@ -74,8 +131,6 @@ class KArmedEnv(DataEnv):
         ValueError: If an argument is invalid, or two contradict each other.
     """
 
-    _plain_if_gaussian = True
-
     def __init__(
         self,
         *,
@@ -94,59 +149,40 @@ class KArmedEnv(DataEnv):
         render_mode: str | None = None,
     ) -> None:
         resample = validation.flag("resample", resample)
-        rng = validation.instance_rng(instance_seed)
         reading = {
             "arm_column": arm_column,
             "reward_column": reward_column,
             "header": header,
             "trials_column": trials_column,
         }
-        problem: TableProblem
         if data is None:
             validation.refuse_without_data(**reading)
-            problem = simulated_arms(n_arms, means, offset, rewards, noise, resample)
-        else:
-            validation.forbid(
-                "data, which holds the rewards", means=means, offset=offset, noise=noise
+            problem, facts = simulated_arms(
+                n_arms, means, offset, rewards, noise, instance_seed, resample
             )
-            self._dataset = table = _load(data, reading)
+        else:
+            reason = "data, which holds the rewards"
+            validation.forbid(reason, means=means, offset=offset, noise=noise)
+            self._dataset = table = sources.rewards_in(data, **reading)
             validation.check_size("n_arms", n_arms, len(table.names), "data")
             binary = isinstance(table, Rates) or table.noise is None
             if rewards != "gaussian" and not (rewards == "bernoulli" and binary):
-                validation.forbid("data, which holds the rewards", rewards=rewards)
-            problem = _recorded(table, resample)
-        if type(problem) is not TableProblem:
-            self._plain_if_gaussian = False
-        problem.choose_instance(rng)
-        super().__init__(problem, Discrete(1), Discrete(problem.table.shape[1]), render_mode)
+                validation.forbid(reason, rewards=rewards)
+            problem, facts = _recorded_arms(table, resample)
+        super().__init__(problem, facts, resample=resample, render_mode=render_mode)
 
     @property
     def arm_names(self) -> list[str]:
         """With `data`, the name of each arm in this episode."""
         names = self._dataset_for("arm_names").names
-        return [names[i] for i in self._problem.order] if self._problem.resample else list(names)
-
-    def _view(self) -> View:
-        return View.of_arms(self.means, self._log, names=self._dataset and self.arm_names)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Store `_spec` as "spec", which is its name in released checkpoints."""
-        return {"spec" if n == "_spec" else n: v for n, v in super().__getstate__().items()}
+        return [names[i] for i in self._problem.instance.order]
 
 
-def _load(data: Any, reading: dict[str, Any]) -> Rewards | Rates:
-    if isinstance(data, Rewards | Rates):
-        validation.forbid("data that is already read", **reading)
-        return data
-    from gym_bandits.data.rewards import load_rewards  # imports pandas
-
-    return load_rewards(data, **reading)
-
-
-def _recorded(table: Rewards | Rates, resample: bool) -> TableProblem:
+def _recorded_arms(table: Rewards | Rates, resample: bool) -> tuple[KArmed, dict[str, Any]]:
+    instance = Instance(table.means[None], resample)
     if isinstance(table, Rates):
-        return TableProblem(table.means[None], None, resample)
-    return Recorded(table.values, table.starts, table.means, table.noise, table.range, resample)
+        return KArmed(table.means.copy(), instance, Bernoulli()), Bernoulli().facts()
+    return Recorded(table, instance), table.facts()
 
 
 def simulated_arms(
@@ -155,32 +191,28 @@ def simulated_arms(
     offset: float | None,
     rewards: str,
     noise: ArrayLike | None,
+    instance_seed: int,
     resample: bool,
-) -> TableProblem:
-    """Check the arguments of arms without `data`. The instance is still to be chosen."""
-    kind = validation.distribution(rewards, noise)
+) -> tuple[KArmed, dict[str, Any]]:
+    """Check the arguments of arms without `data`, and return the problem and its task's facts."""
+    noises = validation.one_for_each("noise", noise, "arm")
+    kind = validation.distribution(rewards, noise if noises is None else float(noises.max()))
     if kind.low == 0:
         validation.forbid(f"rewards={rewards!r}, whose means are U(0, 1)", offset=offset)
-    noises = validation.one_for_each("noise", noise, "arm")
-    if noises is not None:
-        validation.real("noise", noises.min(), low=0)
     table: np.ndarray | tuple[int, int]
     if means is None:
         if noises is not None:
             n_arms = validation.check_size("n_arms", n_arms, len(noises), "noise")
-        n_arms = validation.size("n_arms", n_arms, 10)
-        table = 1, n_arms
+        table = 1, validation.size("n_arms", n_arms, 10)
     else:
         validation.forbid("means, since it shifts drawn means only", offset=offset)
-        table = validation.means_table(means, n_arms, None if kind.high == 1 else 1.0, None)
-        n_arms = table.shape[1]
-        if table.min() < kind.low:
-            raise ValueError(f"rewards={rewards!r} needs means of at least 0, got {table.min()}.")
-        if noises is not None and len(noises) != n_arms:
-            raise ValueError(f"noise has {len(noises)} numbers, but means has {n_arms}.")
+        table = validation.means_table(means, n_arms, kind, None)
+        if noises is not None and len(noises) != table.size:
+            raise ValueError(f"noise has {len(noises)} numbers, but means has {table.size}.")
     offset = 0.0 if offset is None else validation.real("offset", offset)
-    if noises is None and rewards in ("gaussian", "bernoulli"):
-        return TableProblem(table, validation.reward_noise(rewards, noise), resample, offset)
+    instance = Instance(table, resample, uniform=kind.low == 0, offset=offset)
+    values = instance.first(validation.instance_rng(instance_seed))[0]
     if noises is None:
-        noises = np.full(n_arms, validation.reward_noise("gaussian", noise))
-    return Varied(table, kind, noises, resample, offset)
+        return KArmed(values, instance, kind), kind.facts()
+    validation.real("noise", noises.min(), low=0)
+    return UnequalNoise(noises / (noises.max() or 1), values, instance, kind), kind.facts()

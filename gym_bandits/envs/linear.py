@@ -1,19 +1,64 @@
-"""Linear-v0."""
+"""Linear-v0: arms with features, and one vector that all their means share."""
 
 import numpy as np
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Box
 from numpy.typing import ArrayLike
 
 from gym_bandits.envs import validation
-from gym_bandits.envs.base import ArmsEnv
-from gym_bandits.envs.rendering import Context
-from gym_bandits.problems.base import frozen
-from gym_bandits.problems.linear import FreshArms, SharedLinear
+from gym_bandits.envs.base import BanditEnv
+from gym_bandits.problems.base import Problem, frozen
+from gym_bandits.problems.rewards import Distribution
 
 MAX_FEATURE = 1e38  # within float32
 
 
-class LinearEnv(ArmsEnv):
+class Linear(Problem):
+    """The means are `features @ theta`. If `fresh`, every pull has new features."""
+
+    def __init__(
+        self,
+        theta: np.ndarray,
+        features: np.ndarray,
+        fresh: bool,
+        rewards: Distribution,
+        resample: bool,
+    ) -> None:
+        self.theta, self.features, self.fresh = theta, features, fresh
+        self.rewards, self.resample = rewards, resample
+        self.current = np.zeros(len(features))
+
+    def reset(self, rng: np.random.Generator) -> None:
+        if self.resample:
+            draw_unit_rows(self.theta[None, :], rng)
+        self.next_arms(rng)
+
+    def observe(self) -> np.ndarray:
+        return self.features
+
+    def means(self) -> np.ndarray:
+        return self.current
+
+    def reward(self, action: int, rng: np.random.Generator) -> float:
+        return self.rewards.draw(self.mean(action), rng)
+
+    def advance(self, action: int, reward: float, rng: np.random.Generator) -> None:
+        if self.fresh:
+            self.next_arms(rng)
+
+    def next_arms(self, rng: np.random.Generator) -> None:
+        if self.fresh:
+            draw_unit_rows(self.features, rng)
+        # Unlike `@`, a sum has the same rounding in Python and compiled.
+        self.current[:] = (self.features * self.theta).sum(axis=1)
+
+
+def draw_unit_rows(out: np.ndarray, rng: np.random.Generator) -> None:
+    """Draw each row of `out` uniformly on the unit sphere."""
+    draws = rng.standard_normal(out.shape)
+    out[:] = draws / np.sqrt((draws * draws).sum(axis=1))[:, None]
+
+
+class LinearEnv(BanditEnv):
     """`Linear-v0`: arms with features share one hidden θ, and arm a's mean is `obs[a] @ theta`.
 
     The observation is a table with a row of features for each arm. Rewards are Gaussian.
@@ -51,7 +96,7 @@ class LinearEnv(ArmsEnv):
         resample: bool = False,
         render_mode: str | None = None,
     ) -> None:
-        noise = validation.reward_noise("gaussian", noise) or 0.0
+        kind = validation.distribution("gaussian", noise)
         resample = validation.flag("resample", resample)
         rng = validation.instance_rng(instance_seed)
         if features is not None:
@@ -72,25 +117,21 @@ class LinearEnv(ArmsEnv):
             validation.check_size("n_features", n_features, len(weights), "theta")
         shape = validation.size("n_arms", n_arms, 10), len(weights)
         validation.check_cells("A table of n_arms × n_features", shape[0] * shape[1])
-        problem = (
-            FreshArms(weights, shape[0], noise, resample)
-            if features is None
-            else SharedLinear(weights, features, noise, resample)
-        )
         if theta is None:
-            problem.draw(rng)
-        problem.start(rng)
-        bound = max(1.0, float(np.abs(problem.arm_features).max()))
-        space = Box(-bound, bound, shape, np.float32)
-        super().__init__(problem, space, Discrete(shape[0]), render_mode)
+            draw_unit_rows(weights[None, :], rng)
+        table = np.zeros(shape, np.float32) if features is None else features
+        problem = Linear(weights, table, features is None, kind, resample)
+        problem.next_arms(rng)
+        bound = max(1.0, float(np.abs(table).max()))
+        space, facts = Box(-bound, bound, shape, np.float32), kind.facts()
+        super().__init__(
+            problem, facts, observation_space=space, resample=resample, render_mode=render_mode
+        )
 
     @property
     def theta(self) -> np.ndarray:
         """A copy of the hidden θ."""
         return self._problem.theta.copy()
-
-    def _context(self) -> Context:
-        return Context(self.means, None)
 
 
 def _table(features: ArrayLike) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Lipschitz-v0."""
+"""Lipschitz-v0: a continuum of arms. Slivkins, chapter 4."""
 
 import reprlib
 import time
@@ -6,22 +6,127 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from gymnasium.envs.registration import EnvSpec
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Box
 from numpy.typing import ArrayLike
 
-from gym_bandits.agents.support.validation import checked_point, count
+from gym_bandits.agents.support.validation import count
 from gym_bandits.envs import validation
-from gym_bandits.envs.base import BanditEnv, checked_member
+from gym_bandits.envs.base import BanditEnv
 from gym_bandits.envs.rendering import View
 from gym_bandits.introspection import warn
-from gym_bandits.problems.lipschitz import Curve, Peak, Pyramid, Rugged
+from gym_bandits.problems.base import Problem
+from gym_bandits.problems.rewards import Distribution
 
+SEGMENTS = 10  # of a rugged curve
 SHAPES = ("tent", "bump", "rugged")
 SAMPLES = 1001
 MAX_DIMENSIONS = 8
 PROBING_SECONDS = 1.0
 MAX_LIPSCHITZ = 1e6  # a narrower peak would fall between neighbouring float32 actions
+
+
+class Curve(Problem):
+    """The mean is linear between knots (xs, ys), so its maximum is at a knot and is exact."""
+
+    def __init__(
+        self, xs: np.ndarray, ys: np.ndarray, slope: float, rewards: Distribution, resample: bool
+    ) -> None:
+        self.xs, self.ys, self.top = xs, ys, float(ys.max())
+        self.lipschitz, self.rewards, self.resample = slope, rewards, resample
+
+    def reset(self, rng: np.random.Generator) -> None:
+        if self.resample:
+            self.draw(rng)
+
+    def draw(self, rng: np.random.Generator) -> None:
+        """Draw a new curve. Given knots are the only one."""
+
+    def mean(self, x: float) -> float:
+        left, right = 0, len(self.xs) - 1
+        while right - left > 1:
+            middle = (left + right) // 2
+            if self.xs[middle] <= x:
+                left = middle
+            else:
+                right = middle
+        if x >= self.xs[right]:
+            return float(self.ys[right])
+        share = (x - self.xs[left]) / (self.xs[right] - self.xs[left])
+        # Rounding must not lift a point above the maximum, or regret would be negative.
+        return min(self.top, float(self.ys[left] + share * (self.ys[right] - self.ys[left])))
+
+    def best(self) -> float:
+        return self.top
+
+    def reward(self, action: Any, rng: np.random.Generator) -> float:
+        return self.rewards.draw(self.mean(action), rng)
+
+
+class Peak(Curve):
+    """One peak on a flat floor: mean(x) = floor + max(0, height − L|x − peak|)."""
+
+    def __init__(self, floor: float, height: float, *arguments: Any) -> None:
+        super().__init__(np.zeros(5), np.zeros(5), *arguments)
+        self.floor, self.height, self.top = floor, height, floor + height
+
+    def draw(self, rng: np.random.Generator) -> None:
+        self.place(0.1 + 0.8 * rng.random())
+
+    def place(self, peak: float) -> None:
+        half_width = self.height / self.lipschitz if self.lipschitz > 0 else 1.0
+        left, right = max(0.0, peak - half_width), min(1.0, peak + half_width)
+        for i, x in enumerate((0.0, left, peak, right, 1.0)):
+            self.xs[i] = x
+            self.ys[i] = self.floor + max(0.0, self.height - self.lipschitz * abs(x - peak))
+
+
+class Rugged(Curve):
+    """Five hills: the segments rise and fall in turn, within [0, 1] and no steeper than L."""
+
+    def draw(self, rng: np.random.Generator) -> None:
+        self.ys[0] = 0.2 + 0.6 * rng.random()
+        for i in range(1, SEGMENTS + 1):
+            self.xs[i] = (i + 0.8 * (rng.random() - 0.5)) / SEGMENTS if i < SEGMENTS else 1.0
+            steepest = self.lipschitz * (self.xs[i] - self.xs[i - 1])
+            share, y = 0.3 + 0.7 * rng.random(), self.ys[i - 1]
+            if i % 2 == 1:
+                self.ys[i] = y + share * min(steepest, 1.0 - y)
+            else:
+                self.ys[i] = y - share * min(steepest, y)
+        self.top = float(self.ys.max())
+
+
+class Pyramid(Problem):
+    """One peak in a cube: mean(x) = floor + max(0, height − L maxᵢ |xᵢ − peakᵢ|)."""
+
+    def __init__(
+        self,
+        dimensions: int,
+        floor: float,
+        height: float,
+        slope: float,
+        rewards: Distribution,
+        resample: bool,
+    ) -> None:
+        self.peak, self.floor, self.height = np.zeros(dimensions), floor, height
+        self.lipschitz, self.rewards, self.resample = slope, rewards, resample
+
+    def reset(self, rng: np.random.Generator) -> None:
+        if self.resample:
+            self.draw(rng)
+
+    def draw(self, rng: np.random.Generator) -> None:
+        self.peak[:] = 0.1 + 0.8 * rng.random(len(self.peak))
+
+    def mean(self, x: np.ndarray) -> float:
+        distance = float(np.abs(x - self.peak).max())
+        return self.floor + max(0.0, self.height - self.lipschitz * distance)
+
+    def best(self) -> float:
+        return self.floor + self.height
+
+    def reward(self, action: np.ndarray, rng: np.random.Generator) -> float:
+        return self.rewards.draw(self.mean(action), rng)
 
 
 class LipschitzEnv(BanditEnv):
@@ -66,10 +171,6 @@ class LipschitzEnv(BanditEnv):
         ValueError: If an argument is invalid, or two contradict each other.
     """
 
-    _plain_if_gaussian = True
-    _problem: Any  # a Curve, or with more dimensions a Pyramid
-    _spec: EnvSpec | None = None
-
     def __init__(
         self,
         *,
@@ -84,23 +185,21 @@ class LipschitzEnv(BanditEnv):
         resample: bool = False,
         render_mode: str | None = None,
     ) -> None:
-        noise = validation.reward_noise(rewards, noise)
+        kind = validation.distribution(rewards, noise, validation.BASIC_REWARDS)
         resample = validation.flag("resample", resample)
         rng = validation.instance_rng(instance_seed)
         dimensions = count("dimensions", dimensions, MAX_DIMENSIONS)
-        if dimensions > 1:
-            self._plain_if_gaussian = False
-            if not isinstance(shape, str) or shape not in ("tent", "bump"):
-                raise ValueError(
-                    f"With dimensions={dimensions} the shape must be 'tent' or 'bump', got "
-                    f"{reprlib.repr(shape)}. Write any other as a Problem with an action_space."
-                )
+        if dimensions > 1 and not (isinstance(shape, str) and shape in ("tent", "bump")):
+            raise ValueError(
+                f"With dimensions={dimensions} the shape must be 'tent' or 'bump', got "
+                f"{reprlib.repr(shape)}. Write any other as a Problem with an action_space."
+            )
         if isinstance(shape, str):
-            problem = _named(shape, lipschitz, gap, noise, resample, dimensions)
+            problem = _named(shape, lipschitz, gap, kind, resample, dimensions)
         else:
             reason = "a shape given as knots or a function, which fixes the curve"
             validation.forbid(reason, lipschitz=lipschitz, gap=gap, resample=resample or None)
-            problem = _through_knots(shape, noise)
+            problem = _through_knots(shape, kind)
         if peak is None:
             problem.draw(rng)
         elif isinstance(problem, Peak | Pyramid):
@@ -112,19 +211,11 @@ class LipschitzEnv(BanditEnv):
                 problem.peak[:] = point
         else:
             validation.forbid("any shape but 'tent' and 'bump'", peak=peak)
-        super().__init__(problem, Discrete(1), Box(0, 1, (dimensions,), np.float32), render_mode)
-
-    @property
-    def spec(self) -> EnvSpec | None:
-        """Gymnasium's record of the ID and arguments with which the env was made."""
-        return self._spec
-
-    @spec.setter
-    def spec(self, spec: EnvSpec | None) -> None:
-        # A lambda in the spec would stop the env from pickling. Its knots make the same env.
-        if spec is not None and callable(spec.kwargs.get("shape")):
-            spec.kwargs["shape"] = np.column_stack([self._problem.xs, self._problem.ys]).tolist()
-        self._spec = spec
+        facts = kind.facts() | {"lipschitz": problem.lipschitz}
+        space = Box(0, 1, (dimensions,), np.float32)
+        super().__init__(
+            problem, facts, action_space=space, resample=resample, render_mode=render_mode
+        )
 
     @property
     def lipschitz(self) -> float:
@@ -145,14 +236,15 @@ class LipschitzEnv(BanditEnv):
         means = [self._problem.mean(self._checked(point)) for point in np.ravel(x)]
         return np.reshape(means, np.shape(x)) if np.ndim(x) else means[0]
 
-    def task_facts(self) -> dict[str, Any]:
-        return super().task_facts() | {"lipschitz": self.lipschitz}
+    def _kwargs_for_spec(self, given: dict[str, Any]) -> dict[str, Any]:
+        """A lambda would stop the env from pickling. Its knots make the same env."""
+        if not callable(given.get("shape")):
+            return given
+        return given | {"shape": np.column_stack([self._problem.xs, self._problem.ys]).tolist()}
 
     def _checked(self, action: Any) -> float | np.ndarray:
         try:
-            if isinstance(self._problem, Pyramid):
-                return checked_member(action, self.action_space)
-            return checked_point(action)
+            return super()._checked(action)
         except ValueError as error:
             remedy = "For another range, wrap the env in RescaleAction or ClipAction."
             raise ValueError(f"{error} {remedy}") from None
@@ -167,7 +259,7 @@ def _named(
     shape: str,
     lipschitz: float | None,
     gap: float | None,
-    noise: float | None,
+    rewards: Distribution,
     resample: bool,
     dimensions: int,
 ) -> Curve | Pyramid:
@@ -175,19 +267,19 @@ def _named(
         raise ValueError(f"shape must be one of {SHAPES}, knots or a function, got {shape!r}.")
     slope = 1.0 if lipschitz is None else validation.real("lipschitz", lipschitz, 0, MAX_LIPSCHITZ)
     if shape == "bump":
-        highest = 0.5 if noise is None else validation.MAX_MAGNITUDE
+        highest = 0.5 if rewards.high == 1 else validation.MAX_MAGNITUDE
         floor, height = 0.5, 0.1 if gap is None else validation.real("gap", gap, 0, highest)
     else:
         validation.forbid(f"shape={shape!r}, since only 'bump' has a gap", gap=gap)
         floor, height = 0.0, 0.9
     if shape == "rugged":
-        return Rugged(slope, noise, resample)
+        return Rugged(np.zeros(SEGMENTS + 1), np.zeros(SEGMENTS + 1), slope, rewards, resample)
     if dimensions > 1:
-        return Pyramid(floor, height, slope, noise, resample, dimensions)
-    return Peak(floor, height, slope, noise, resample)
+        return Pyramid(dimensions, floor, height, slope, rewards, resample)
+    return Peak(floor, height, slope, rewards, resample)
 
 
-def _through_knots(shape: Any, noise: float | None) -> Curve:
+def _through_knots(shape: Any, rewards: Distribution) -> Curve:
     function = shape if callable(shape) else None
     if function is not None:
         shape = [(x, function(x)) for x in np.linspace(0, 1, SAMPLES).tolist()]
@@ -196,11 +288,10 @@ def _through_knots(shape: Any, noise: float | None) -> Curve:
     xs, ys = knots[:, 0].copy(), knots[:, -1].copy()
     if knots.shape[1] != 2 or xs[0] != 0 or xs[-1] != 1 or (np.diff(xs) <= 0).any():
         raise ValueError(f"shape must be {expected}, got {reprlib.repr(shape)}.")
-    if noise is None:
-        validation.check_probabilities("means of shape", ys)
+    validation.check_means("means of shape", ys, rewards)
     if function is not None:
         _warn_of_a_lost_peak(function, xs, ys)
-    return Curve(xs, ys, float(np.abs(np.diff(ys) / np.diff(xs)).max()), noise, resample=False)
+    return Curve(xs, ys, float(np.abs(np.diff(ys) / np.diff(xs)).max()), rewards, resample=False)
 
 
 def _warn_of_a_lost_peak(

@@ -1,5 +1,9 @@
-"""MetaBandit-v0."""
+"""MetaBandit-v0: the observation also holds the episode so far, for a learner that keeps nothing.
 
+Saved networks depend on every number's place and scale.
+"""
+
+import math
 import reprlib
 from typing import Any, cast
 
@@ -8,15 +12,100 @@ import numpy as np
 from gymnasium.spaces import Box, Space, flatdim, flatten_space
 from numpy.typing import ArrayLike
 
-from gym_bandits.agents.support.observations import LARGEST_FLOAT32, observations_in
+from gym_bandits.agents.support.observations import LARGEST_FLOAT32, Observations, observations_in
 from gym_bandits.agents.support.validation import MAX_HORIZON, count
 from gym_bandits.envs import validation
 from gym_bandits.envs.base import BanditEnv
 from gym_bandits.envs.custom import CustomBanditEnv, UserProblemEnv
 from gym_bandits.envs.k_armed import KArmedEnv
 from gym_bandits.envs.rendering import Context
-from gym_bandits.problems import Problem, history
-from gym_bandits.problems.history import CLIP
+from gym_bandits.problems.base import Problem, Wrapper
+
+CLIP = 5.0  # for rewards and their averages
+
+
+class WithHistory(Wrapper):
+    """Shows `problem`'s own observation, then a memory, then the share of the pulls that is left.
+
+    It draws nothing itself. The memory has `amounts` numbers in ±CLIP, after one in [0, 1] for each
+    arm. `own` is the kind of the problem's observation, and `seen` is the whole vector.
+    """
+
+    def __init__(
+        self, problem: Problem, own: Observations, n_arms: int, amounts: int, horizon: int
+    ) -> None:
+        super().__init__(problem)
+        self.own, self.horizon, self.left = own, horizon, horizon
+        self.first_arm = 0 if own.n_contexts == 1 else own.n_features  # a constant is left out
+        self.first_amount = self.first_arm + n_arms
+        self.seen = np.zeros(self.first_amount + amounts + 1, np.float32)
+
+    def observe(self) -> np.ndarray:
+        return self.seen
+
+    def reset(self, rng: np.random.Generator) -> None:
+        self.problem.reset(rng)
+        self.left = self.horizon
+        self.seen.fill(0)
+        self.show()
+
+    def advance(self, action: int, reward: float, rng: np.random.Generator) -> None:
+        self.problem.advance(action, reward, rng)
+        self.left -= 1
+        self.note(action, reward)
+        self.show()
+
+    def show(self) -> None:
+        if self.first_arm:
+            self.own.write(self.problem.observe(), self.seen)
+        self.seen[-1] = self.left / self.horizon
+
+    def note(self, arm: int, reward: float) -> None:
+        """Write a pull into the memory."""
+        raise NotImplementedError
+
+
+class Counts(WithHistory):
+    """√(n / T) for each arm, and then each arm's average less `centre`, or 0 while untried."""
+
+    def __init__(
+        self, problem: Problem, own: Observations, n_arms: int, horizon: int, centre: float
+    ) -> None:
+        super().__init__(problem, own, n_arms, n_arms, horizon)
+        self.counts, self.totals, self.centre = np.zeros(n_arms), np.zeros(n_arms), centre
+
+    def reset(self, rng: np.random.Generator) -> None:
+        super().reset(rng)
+        self.counts.fill(0.0)
+        self.totals.fill(0.0)
+
+    def note(self, arm: int, reward: float) -> None:
+        self.counts[arm] = n = self.counts[arm] + 1
+        self.totals[arm] = total = self.totals[arm] + reward
+        self.seen[self.first_arm + arm] = math.sqrt(n / self.horizon)
+        self.seen[self.first_amount + arm] = clipped(total / n - self.centre)
+
+
+class Last(WithHistory):
+    """The last arm, one-hot, and its reward."""
+
+    def __init__(self, problem: Problem, own: Observations, n_arms: int, horizon: int) -> None:
+        super().__init__(problem, own, n_arms, 1, horizon)
+        self.arm = 0
+
+    def reset(self, rng: np.random.Generator) -> None:
+        super().reset(rng)
+        self.arm = 0
+
+    def note(self, arm: int, reward: float) -> None:
+        self.seen[self.first_arm + self.arm] = 0
+        self.arm = arm
+        self.seen[self.first_arm + arm] = 1
+        self.seen[self.first_amount] = clipped(reward)
+
+
+def clipped(amount: float) -> float:
+    return CLIP if amount > CLIP else -CLIP if amount < -CLIP else amount
 
 
 class MetaBanditEnv(UserProblemEnv):
@@ -83,12 +172,17 @@ class MetaBanditEnv(UserProblemEnv):
         validation.check_cells("The problem's observation, as a vector,", flatdim(space))
         parts = inner._problem, observations_in(space), inner._n_arms, horizon
         with_history = (
-            history.Counts(*parts, centre=0.5 if rewards == "bernoulli" else 0.0)
+            Counts(*parts, centre=0.5 if rewards == "bernoulli" else 0.0)
             if memory == "counts"
-            else history.Last(*parts)
+            else Last(*parts)
         )
         super().__init__(
-            with_history, _observation_space(with_history, space), inner.action_space, render_mode
+            with_history,
+            inner._facts,
+            observation_space=_observation_space(with_history, space),
+            action_space=inner.action_space,
+            resample=inner._resample,
+            render_mode=render_mode,
         )
 
     @property
@@ -100,13 +194,6 @@ class MetaBanditEnv(UserProblemEnv):
     def terminates_after(self) -> int:  # type: ignore[override]
         """The same as `horizon`."""
         return self.horizon
-
-    @property
-    def problem(self) -> Any:
-        """The env's own copy of the problem, if it was given one."""
-        if not hasattr(self._problem.problem, "problem"):
-            raise AttributeError("This env was made without problem=. Its arms are in means.")
-        return self._problem.problem.hand_out()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Make one pull.
@@ -161,7 +248,7 @@ def _inner_env(
     return env
 
 
-def _observation_space(problem: history.WithHistory, own_space: Space[Any]) -> Box:
+def _observation_space(problem: WithHistory, own_space: Space[Any]) -> Box:
     """The space of the whole observation: the problem's own, the memory and the time left."""
     low, high = np.zeros_like(problem.seen), np.ones_like(problem.seen)
     low[problem.first_amount : -1], high[problem.first_amount : -1] = -CLIP, CLIP

@@ -1,25 +1,72 @@
-"""Nonstationary-v0."""
+"""Nonstationary-v0: means that change over time."""
 
 import reprlib
 from collections.abc import Sequence
 
 import numpy as np
-from gymnasium.spaces import Discrete
 from numpy.typing import ArrayLike
 
 from gym_bandits.agents.support.validation import count
 from gym_bandits.envs import validation
-from gym_bandits.envs.base import ArmsEnv
-from gym_bandits.problems.nonstationary import (
-    Drifting,
-    DriftingInHindsight,
-    Switching,
-    SwitchingInHindsight,
-)
-from gym_bandits.problems.table import TableProblem
+from gym_bandits.envs.base import BanditEnv
+from gym_bandits.problems.base import Problem, frozen
+from gym_bandits.problems.instance import Instance
+from gym_bandits.problems.regret import Hindsight
+from gym_bandits.problems.rewards import Distribution
 
 
-class NonstationaryEnv(ArmsEnv):
+class Drifting(Problem):
+    """Means that each take a Gaussian step after every pull. Sutton and Barto, exercise 2.5."""
+
+    def __init__(self, instance: Instance, drift: float, rewards: Distribution) -> None:
+        self.instance, self.drift, self.rewards = instance, drift, rewards
+        self.start, self.current = instance.given[0], instance.given[0].copy()
+
+    def reset(self, rng: np.random.Generator) -> None:
+        self.current[:] = self.start
+        if self.instance.resample:
+            self.instance.draw(self.current[None, :], rng)
+
+    def means(self) -> np.ndarray:
+        return self.current
+
+    def reward(self, action: int, rng: np.random.Generator) -> float:
+        return self.rewards.draw(self.mean(action), rng)
+
+    def advance(self, action: int, reward: float, rng: np.random.Generator) -> None:
+        self.current += self.drift * rng.standard_normal(len(self.current))
+        if self.rewards.high == 1:  # a probability is folded into [0, 1], as between two mirrors
+            for arm in np.flatnonzero((self.current < 0) | (self.current > 1)):
+                folded = abs(self.current[arm]) % 2.0
+                self.current[arm] = min(folded, 2.0 - folded)
+
+
+class Switching(Problem):
+    """Means that jump: row i + 1 of the table holds once `change_points[i]` pulls are made."""
+
+    def __init__(self, instance: Instance, points: np.ndarray, rewards: Distribution) -> None:
+        self.instance, self.change_points, self.rewards = instance, frozen(points), rewards
+        self.table = instance.given.copy() if instance.resample else instance.given
+        self.row = self.pulls = 0
+
+    def reset(self, rng: np.random.Generator) -> None:
+        self.row = self.pulls = 0
+        if self.instance.resample:
+            self.instance.draw(self.table, rng)
+
+    def means(self) -> np.ndarray:
+        return self.table[self.row]
+
+    def reward(self, action: int, rng: np.random.Generator) -> float:
+        return self.rewards.draw(self.mean(action), rng)
+
+    def advance(self, action: int, reward: float, rng: np.random.Generator) -> None:
+        self.pulls += 1
+        if self.row < len(self.change_points) and self.pulls == self.change_points[self.row]:
+            self.row += 1
+
+
+class NonstationaryEnv(BanditEnv):
     """`Nonstationary-v0`: means that drift (Sutton and Barto, exercise 2.5) or jump at set times.
 
     >>> env = NonstationaryEnv(means=[[1, 0], [0, 1]], change_points=[2])
@@ -48,8 +95,6 @@ class NonstationaryEnv(ArmsEnv):
         ValueError: If an argument is invalid, or two contradict each other.
     """
 
-    _plain_if_gaussian = True
-
     def __init__(
         self,
         *,
@@ -64,34 +109,33 @@ class NonstationaryEnv(ArmsEnv):
         resample: bool = False,
         render_mode: str | None = None,
     ) -> None:
-        noise = validation.reward_noise(rewards, noise)
+        kind = validation.distribution(rewards, noise, validation.BASIC_REWARDS)
         resample = validation.flag("resample", resample)
         drift = None if drift is None else validation.real("drift", drift, low=0)
-        hindsight = validation.in_hindsight(regret)
-        problem: TableProblem
+        validation.instance_rng(instance_seed)
+        problem: Problem
         if change_points is None:
-            start = _start(means, n_arms, noise)
-            drifting = DriftingInHindsight if hindsight else Drifting
-            problem = drifting(start, noise, resample, 0.01 if drift is None else drift)
+            table = _start(means, n_arms, kind)
+            problem = Drifting(Instance(table, resample), 0.01 if drift is None else drift, kind)
         else:
-            validation.forbid(
-                "change_points, between which the means stand still", drift=drift or None
-            )
+            reason = "change_points, between which the means stand still"
+            validation.forbid(reason, drift=drift or None)
             if means is None:
                 raise ValueError("change_points needs means: a table with a row for each period.")
-            table = validation.means_table(means, n_arms, noise, "periods")
-            switching = SwitchingInHindsight if hindsight else Switching
-            problem = switching(table, noise, resample, _change_points(change_points, len(table)))
-        problem.choose_instance(validation.instance_rng(instance_seed))
-        super().__init__(problem, Discrete(1), Discrete(problem.table.shape[1]), render_mode)
+            table = validation.means_table(means, n_arms, kind, "periods")
+            points = _change_points(change_points, len(table))
+            problem = Switching(Instance(table, resample), points, kind)
+        if validation.in_hindsight(regret):
+            problem = Hindsight(problem, table.shape[1])
+        super().__init__(problem, kind.facts(), resample=resample, render_mode=render_mode)
 
 
-def _start(means: ArrayLike | None, n_arms: int | None, noise: float | None) -> np.ndarray:
+def _start(means: ArrayLike | None, n_arms: int | None, rewards: Distribution) -> np.ndarray:
     if means is None:
-        return np.full((1, validation.size("n_arms", n_arms, 10)), 0.5 if noise is None else 0.0)
+        return np.full((1, validation.size("n_arms", n_arms, 10)), 0.5 * (rewards.high == 1))
     if isinstance(means, list | tuple | np.ndarray) and np.ndim(means[:1]) == 2:
         raise ValueError("A table of means needs change_points: the pulls after which rows change.")
-    return validation.means_table(means, n_arms, noise, None)
+    return validation.means_table(means, n_arms, rewards, None)
 
 
 def _change_points(points: Sequence[int], n_rows: int) -> np.ndarray:

@@ -33,11 +33,12 @@ class ArrayAction(NamedTuple):
 
 def logged(action: Any, space: Any, feedback: bool) -> int | float | ArrayAction:
     """A slate is shown at each of its arms, and any other array by its first entry."""
-    if not isinstance(action, np.ndarray):
-        return action
     if isinstance(space, Box):
         low, high = float(space.low.flat[0]), float(space.high.flat[0])
-        return ArrayAction(action, (max(float(action.flat[0]) - low, 0.0) / (high - low or 1),))
+        place = max(float(np.ravel(action)[0]) - low, 0.0) / (high - low or 1)
+        return ArrayAction(action, (place,)) if isinstance(action, np.ndarray) else place
+    if not isinstance(action, np.ndarray):
+        return action
     entries = (action - getattr(space, "start", 0)).ravel().tolist()
     is_slate = feedback and hasattr(space, "nvec")
     return ArrayAction(action, tuple(dict.fromkeys(entries)) if is_slate else (entries[0],))
@@ -166,7 +167,7 @@ class View:
         elif self.names:
             chosen = self.label(action)
         else:
-            chosen = f"x = {action:.3f}" if self.curve else f"arm {action}"
+            chosen = f"x = {self.unscaled(action):.3f}" if self.curve else f"arm {action}"
         return (
             f"Pull {self.log.total:,}: {chosen} paid {reward:.2f}. "
             f"Regret so far {self.log.regret:.2f}"

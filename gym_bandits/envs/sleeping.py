@@ -1,14 +1,53 @@
-"""Sleeping-v0."""
+"""Sleeping-v0: arms that are not always available."""
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from gym_bandits.envs import validation
-from gym_bandits.envs.custom import CustomBanditEnv
-from gym_bandits.envs.k_armed import simulated_arms
-from gym_bandits.problems.sleeping import Sleeping
+from gym_bandits.envs.base import BanditEnv
+from gym_bandits.envs.k_armed import KArmed, simulated_arms
+from gym_bandits.problems.base import Problem
 
 
-class SleepingEnv(CustomBanditEnv):
+class Sleeping(Problem):
+    """Before each pull, every arm is available with its own probability.
+
+    Args:
+        arms: The ordinary bandit that has the means and draws the rewards.
+        awake: Each arm's probability of being available.
+    """
+
+    def __init__(self, arms: KArmed, awake: np.ndarray) -> None:
+        self.arms, self.awake = arms, awake
+        self.chances = awake.copy()  # in this episode's order of the arms
+        self.available = np.ones(len(awake), bool)
+
+    def reset(self, rng: np.random.Generator) -> None:
+        self.arms.reset(rng)
+        self.chances[:] = self.awake[self.arms.instance.order]
+        self.wake(rng)
+
+    def means(self) -> np.ndarray:
+        return self.arms.means()
+
+    def action_mask(self) -> np.ndarray:
+        return self.available
+
+    def reward(self, action: int, rng: np.random.Generator) -> float:
+        return self.arms.reward(action, rng)
+
+    def advance(self, action: int, reward: float, rng: np.random.Generator) -> None:
+        self.wake(rng)
+
+    def wake(self, rng: np.random.Generator) -> None:
+        """Draw the available arms. If there is none, wake one at random."""
+        n_arms = len(self.available)
+        self.available[:] = rng.random(n_arms) < self.chances
+        if not self.available.any():
+            self.available[int(rng.random() * n_arms)] = True
+
+
+class SleepingEnv(BanditEnv):
     """`Sleeping-v0`: only some arms are available at each pull.
 
     Regret is measured against the best available arm. `info["action_mask"]` and `action_masks()`
@@ -56,8 +95,6 @@ class SleepingEnv(CustomBanditEnv):
         listed = validation.one_for_each("awake", awake, "arm")
         if listed is not None and n_arms is None and means is None:
             n_arms = len(listed)
-        arms = simulated_arms(n_arms, means, None, rewards, noise, resample)
-        arms.choose_instance(validation.instance_rng(instance_seed))
-        chances = validation.shares("awake", awake, len(arms.means()), "arm")
-        super().__init__(problem=Sleeping(arms, chances), render_mode=render_mode)
-        self._problem.resample = resample  # the first mask, which `reset` draws, is no instance
+        arms, facts = simulated_arms(n_arms, means, None, rewards, noise, instance_seed, resample)
+        problem = Sleeping(arms, validation.shares("awake", awake, len(arms.means()), "arm"))
+        super().__init__(problem, facts, resample=resample, render_mode=render_mode)

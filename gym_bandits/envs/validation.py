@@ -2,15 +2,27 @@
 
 import reprlib
 from collections.abc import Sized
+from typing import Any
 
 import numpy as np
 
 from gym_bandits.agents.support.validation import MAX_ARMS, count, number
 from gym_bandits.data.dataset import MAX_REWARD
-from gym_bandits.problems.rewards import REWARDS, Distribution
+from gym_bandits.problems.rewards import (
+    Bernoulli,
+    Distribution,
+    Exponential,
+    Gaussian,
+    Poisson,
+    Student,
+)
 
 MAX_CELLS = 5 * 10**7
 MAX_MAGNITUDE = MAX_REWARD  # of any setting, since most end up in rewards
+REWARDS: dict[str, Any] = {
+    cls.__name__.lower(): cls for cls in (Gaussian, Bernoulli, Poisson, Exponential, Student)
+}
+BASIC_REWARDS = "gaussian", "bernoulli"
 
 # Equal seeds must give unrelated streams to the instance, to reset, and to an agent's default_rng.
 INSTANCE_SALT, RESET_SALT = 0xBA4D17, 0xE9150DE5
@@ -42,22 +54,15 @@ def refuse_without_data(**arguments: object) -> None:
             raise ValueError(f"{name}={value!r} needs data: the file or DataFrame to read.")
 
 
-def reward_noise(rewards: str, noise: object) -> float | None:
-    """The Gaussian's standard deviation, or None for Bernoulli rewards."""
-    if rewards == "gaussian":
-        return 1.0 if noise is None else real("noise", noise, low=0)
-    if rewards != "bernoulli":
-        raise ValueError(f"rewards must be 'gaussian' or 'bernoulli', got {rewards!r}.")
-    forbid("rewards='bernoulli', whose noise follows from the means", noise=noise)
-    return None
-
-
-def distribution(rewards: str, noise: object) -> Distribution:
-    """The distribution that `rewards` names, on the envs that offer all five."""
-    if not isinstance(rewards, str) or rewards not in REWARDS:
-        raise ValueError(f"rewards must be one of {tuple(REWARDS)}, got {reprlib.repr(rewards)}.")
-    if not REWARDS[rewards].takes_noise:
-        forbid(f"rewards={rewards!r}, whose noise follows from the means", noise=noise)
+def distribution(
+    rewards: str, noise: object, choices: tuple[str, ...] = tuple(REWARDS)
+) -> Distribution:
+    """The distribution that `rewards` names, which must be one of the env's `choices`."""
+    if not isinstance(rewards, str) or rewards not in choices:
+        raise ValueError(f"rewards must be one of {choices}, got {reprlib.repr(rewards)}.")
+    if rewards in ("gaussian", "student"):
+        return REWARDS[rewards](1.0 if noise is None else real("noise", noise, low=0))
+    forbid(f"rewards={rewards!r}, whose noise follows from the means", noise=noise)
     return REWARDS[rewards]()
 
 
@@ -119,11 +124,13 @@ def check_cells(name: str, cells: int) -> None:
         raise ValueError(f"{name} has {cells:,} entries, and the limit is {MAX_CELLS:,}.")
 
 
-def check_probabilities(name: str, means: np.ndarray) -> None:
-    wrong = means[(means < 0) | (means > 1)]
+def check_means(name: str, means: np.ndarray, rewards: Distribution) -> None:
+    """Refuse means that these rewards cannot have."""
+    wrong = means[(means < rewards.low) | (means > rewards.high)]
     if wrong.size:
+        rule = "lie in [0, 1]" if rewards.high == 1 else "be at least 0"
         raise ValueError(
-            f"Bernoulli {name} must lie in [0, 1], got {wrong[0]}. "
+            f"{type(rewards).__name__} {name} must {rule}, got {wrong[0]}. "
             "Use rewards='gaussian' for other means."
         )
 
@@ -140,7 +147,7 @@ def check_size(name: str, value: object, actual: int, source: str = "means") -> 
 
 
 def means_table(
-    means: object, n_arms: int | None, noise: float | None, rows: str | None
+    means: object, n_arms: int | None, rewards: Distribution, rows: str | None
 ) -> np.ndarray:
     """`means` as a table. `rows` says what a row stands for, or is None for a plain list."""
     if rows is None:
@@ -148,6 +155,5 @@ def means_table(
     else:
         table = number_array("means", means, 2, f"a table of numbers, {rows} × arms")
     check_size("n_arms", n_arms, count("the number of arms", table.shape[1], MAX_ARMS))
-    if noise is None:
-        check_probabilities("means", table)
+    check_means("means", table, rewards)
     return table

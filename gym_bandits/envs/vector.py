@@ -237,7 +237,8 @@ class BanditVectorEnv(VectorEnv):
         else:
             array = array.ravel()
             # For a few envs, argmin and argmax are much quicker than min and max. Both find a NaN.
-            if array[array.argmin()] >= 0 and array[array.argmax()] <= kind.highest:
+            low, high = (kind.low, kind.high) if isinstance(kind, Points) else (0, kind.highest)
+            if array[array.argmin()] >= low and array[array.argmax()] <= high:
                 return array
         for i in np.flatnonzero(used):
             try:

@@ -11,7 +11,7 @@ from gymnasium.spaces import Box, Discrete
 from gym_bandits.agents import Agent, Task
 from gym_bandits.agents.delays import LateAgent
 from gym_bandits.agents.support.validation import count
-from gym_bandits.envs.base import ArmsEnv
+from gym_bandits.envs.base import BanditEnv
 from gym_bandits.experiments.compare import compare
 from gym_bandits.experiments.execution.job import named
 from gym_bandits.experiments.learners import learns, learns_in_act
@@ -222,18 +222,19 @@ def _matches(outcome: Outcome) -> Iterator[np.ndarray]:
     return map(matched_rows, outcome.recorded["matches"][:, 0])
 
 
-def _env(log: "Log", shuffled: bool) -> ArmsEnv:
-    common = log.actions.astype(np.int32), log.by_arm.noise, log.by_arm.range
-    arms = Discrete(len(log.by_arm.names))
+def _env(log: "Log", shuffled: bool) -> BanditEnv:
+    actions, arms = log.actions.astype(np.int32), Discrete(len(log.by_arm.names))
+    facts = log.by_arm.facts()
     problem: Logged
     if log.features is None or log.encoding is None:
-        problem = ShuffledByArm(*common, log.propensities) if shuffled else Logged(*common)
-        return ArmsEnv(problem, Discrete(1), arms, None)
+        problem = ShuffledByArm(actions, log.propensities) if shuffled else Logged(actions)
+        return BanditEnv(problem, facts, action_space=arms)
     if shuffled:
-        problem = ShuffledWithContext(*common, log.propensities, log.features)
+        problem = ShuffledWithContext(actions, log.propensities, log.features)
     else:
-        problem = LoggedWithContext(*common, log.features)
-    return ArmsEnv(problem, Box(log.encoding.low, log.encoding.high), arms, None)
+        problem = LoggedWithContext(actions, log.features)
+    space = Box(log.encoding.low, log.encoding.high)
+    return BanditEnv(problem, facts, observation_space=space, action_space=arms)
 
 
 def _caption(source: Any, log: "Log", runs: int) -> str:

@@ -2,17 +2,13 @@
 
 import copy
 import inspect
-import math
 import reprlib
 from collections import deque
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 P = TypeVar("P", bound="Problem")
-
-# The start of every released problem's `released_identity`.
-COMMON_IDENTITY = {"rewards": ["bernoulli"], "noise": ["noise"], "resample": ["resample"]}
 
 
 class Problem:
@@ -42,19 +38,20 @@ class Problem:
     - `observation_space`: a `Discrete`, `Box`, `MultiDiscrete` or `MultiBinary`. `observe` needs
       it.
     - `action_space`: a bounded `Box`, a `MultiDiscrete` or a `MultiBinary`, with `mean` and `best`
-      instead of `means`. Actions arrive as float64 or int64 arrays in the space's own units. A
-      `Box` with one entry is ignored: its action is a float in [0, 1].
-    - `lipschitz`: for continuous actions, the steepest slope of the mean, by default 1. Distance is
-      measured in the unit cube, not in the units of the `Box`.
+      instead of `means`. Actions arrive as float64 or int64 arrays in the space's own units, or
+      as a float if the `Box` has one entry.
+    - `lipschitz`: for continuous actions, the steepest slope of the mean, by default the task's
+      `scale`. Distance is measured in the unit cube, not in the units of the `Box`.
     - `action_mask(self)`: for each arm of `means`, whether the next pull may choose it. If `step`
       gets an unavailable arm, the other methods get the worst available one.
     - `feedback(self)`: each arm's reward in the pull just made, or NaN where none was revealed. It
       needs a `reward` method, and is called between that and `advance`. The actions must be arms,
       `MultiDiscrete([K] * m)` or `MultiBinary(K)`.
-
-    `action_mask` and `feedback` count only as methods without arguments. A problem with `means` has
-    arms, so the env ignores its `action_space`, and warns if that differs.
     """
+
+    # What the package's runners ask of a problem. A user's gets them from its wrapper.
+    has_mask = has_feedback = False
+    has_optimal = True  # whether a regret of 0 means that the action was a best one
 
     def reset(self, rng: np.random.Generator) -> None:
         """Start an episode, and draw whatever differs between episodes.
@@ -112,6 +109,26 @@ class Problem:
             rng: The random number generator.
         """
 
+    def regret(self, action: Any) -> float:
+        """Return the regret of the pull that is being made. The env never calls an override.
+
+        Args:
+            action: The action that was chosen.
+        """
+        return self.best() - self.mean(action)
+
+    def pull(self, action: Any, rng: np.random.Generator) -> tuple[float, float]:
+        """Make one pull, and return its reward and regret. The env never calls an override.
+
+        Args:
+            action: The action that was chosen.
+            rng: The random number generator.
+        """
+        regret = self.regret(action)
+        reward = self.reward(action, rng)
+        self.advance(action, reward, rng)
+        return reward, regret
+
     def __repr__(self) -> str:
         names = [n for n in inspect.signature(type(self).__init__).parameters if n in vars(self)]
         settings = (f"{name}={reprlib.repr(vars(self)[name])}" for name in names)
@@ -141,117 +158,41 @@ def sharing(thing: object, memo: dict[int, Any]) -> dict[int, Any]:
     return memo
 
 
-class Builtin(Problem):
-    """A problem that draws its own rewards and needs no checks, so an env can use it directly.
+class Wrapper(Problem):
+    """A problem around another. It passes on every call that a subclass does not override."""
 
-    A new env is easier to write as a plain `Problem`, as `Sleeping` is. Here, write `draw` and
-    `means`, `start` and `advance` if the means move, and `pay` for other rewards: `pull` does not
-    call `reward`. Subclasses must:
-
-    - use the same random numbers whichever arm is pulled, so that agents face identical noise;
-    - change arrays in place (`self.a[:] = ...`), since compiled code cannot keep a new one.
-
-    The env has already checked all arguments. A returned array is the problem's own, not a copy.
-
-    Args:
-        noise: The standard deviation of Gaussian rewards, or None for Bernoulli rewards.
-        resample: Whether every `reset` draws a new instance.
-
-    Attributes:
-        has_optimal: Whether a regret of 0 means that the action was a best one.
-        has_mask: Whether some arms may be unavailable, as `mask` says.
-        has_feedback: Whether agents learn from `arm_rewards` in place of a pull's reward.
-        released_identity: Never declare it in a new problem, which a checkpoint recognizes by its
-            class and all its attributes. It lists the attributes and labels that a released
-            problem's stored digests were made from, and is not inherited.
-    """
-
-    has_optimal = True
-    has_mask = False
-    has_feedback = False
-    released_identity: ClassVar[dict[str, list[str]]]
-
-    def __init__(self, noise: float | None, resample: bool) -> None:
-        self.bernoulli = noise is None
-        self.noise = 0.5 if noise is None else noise
-        self.resample = resample
-
-    @property
-    def reward_range(self) -> tuple[float, float]:
-        return (0.0, 1.0) if self.bernoulli else (-math.inf, math.inf)
-
-    def before_use(self) -> None:
-        """Save what `rewind` will need. An env calls this before it runs a user's problem."""
-
-    def after_use(self) -> None:
-        """Record the state after the env's call, so that later changes count as the user's."""
-
-    def rewind(self) -> None:
-        """Undo the effects of earlier episodes that survive `reset`. Ours have none."""
-
-    def draw(self, rng: np.random.Generator) -> None:
-        """Draw a new instance: the hidden values that an episode starts from."""
-        raise NotImplementedError
-
-    def start(self, rng: np.random.Generator) -> None:
-        """Prepare the first pull of an episode."""
+    def __init__(self, problem: Any) -> None:
+        self.problem = problem
+        self.has_mask, self.has_feedback = problem.has_mask, problem.has_feedback
 
     def reset(self, rng: np.random.Generator) -> None:
-        if self.resample:
-            self.draw(rng)
-        self.start(rng)
+        self.problem.reset(rng)
 
-    def best(self) -> float:
-        return float(self.means().max())
+    def observe(self) -> Any:
+        return self.problem.observe()
 
-    def pay(self, mean: float, rng: np.random.Generator) -> float:
-        """Draw a reward with this mean."""
-        if self.bernoulli:
-            return 1.0 if rng.random() < mean else 0.0
-        return mean + self.noise * rng.standard_normal()
+    def means(self) -> np.ndarray:
+        return self.problem.means()
+
+    def regret(self, action: Any) -> float:
+        return self.problem.regret(action)
 
     def reward(self, action: Any, rng: np.random.Generator) -> float:
-        return self.pay(self.mean(action), rng)
+        return self.problem.reward(action, rng)
 
-    def mask(self) -> np.ndarray:
-        """With `has_mask`, an int8 for each arm: 1 if the next pull may choose it."""
-        raise NotImplementedError
+    def feedback(self) -> np.ndarray:
+        return self.problem.feedback()
 
-    def arm_rewards(self) -> np.ndarray:
-        """With `has_feedback`, each arm's reward in the last pull, or NaN if none was revealed."""
-        raise NotImplementedError
-
-    def pull(self, action: Any, rng: np.random.Generator) -> tuple[float, float]:
-        """The reward and the regret of an action. Every env and every run calls this."""
-        mean = self.mean(action)
-        reward, regret = self.pay(mean, rng), self.best() - mean
-        self.advance(action, reward, rng)
-        return reward, regret
-
-    def __deepcopy__(self: P, memo: dict[int, Any]) -> P:
-        """Copy only the writable arrays, for speed: a vector env may make 100,000 copies."""
-        twin = copy.copy(self)
-        for name, value in vars(self).items():
-            if isinstance(value, np.ndarray) and value.flags.writeable:
-                setattr(twin, name, value.copy())
-        return twin
+    def advance(self, action: Any, reward: float, rng: np.random.Generator) -> None:
+        self.problem.advance(action, reward, rng)
 
 
-def nested(problem: Builtin) -> list[Builtin]:
-    """List a problem and the built-in problems that it wraps, outermost first."""
-    inner = getattr(problem, "problem", None)
-    return [problem, *(nested(inner) if isinstance(inner, Builtin) else [])]
+def nested(problem: Problem) -> list[Problem]:
+    """List a problem's wrappers from the outside in, and last the problem that has the rules."""
+    return [problem, *nested(problem.problem)] if isinstance(problem, Wrapper) else [problem]
 
 
 def frozen(array: np.ndarray) -> np.ndarray:
     """Mark an array as read-only, so that copies of a problem share it."""
     array.flags.writeable = False
     return array
-
-
-def shuffle(order: np.ndarray, rng: np.random.Generator) -> None:
-    """Fill `order` with a uniformly drawn permutation (Fisher and Yates, inside out)."""
-    for i in range(len(order)):
-        j = int(rng.random() * (i + 1))
-        order[i] = order[j]
-        order[j] = i

@@ -6,48 +6,38 @@ two codes below. `simulation.matching.Matching` notes that row, and gives its re
 
 import numpy as np
 
-from gym_bandits.problems.base import Builtin, frozen
+from gym_bandits.problems.base import Problem, frozen
 
 NO_MATCH = -1.0  # the log took another action in this row
 NO_ROWS_LEFT = -2.0
 
 
-class Logged(Builtin):
-    """Serves every row, in the log's order. `noise` and `bounds` describe the log's rewards."""
+class Logged(Problem):
+    """Serves every row, in the log's order. A log has no true means, and so no regret."""
 
     has_optimal = False
 
-    def __init__(
-        self, actions: np.ndarray, noise: float | None, bounds: tuple[float, float]
-    ) -> None:
-        super().__init__(noise, resample=False)
+    def __init__(self, actions: np.ndarray) -> None:
         self.actions, self.row = frozen(actions), 0
-        self.low, self.high = bounds
 
-    @property
-    def reward_range(self) -> tuple[float, float]:
-        return self.low, self.high
-
-    def start(self, rng: np.random.Generator) -> None:
+    def reset(self, rng: np.random.Generator) -> None:
         self.row = 0
 
-    def pull(self, action: int, rng: np.random.Generator) -> tuple[float, float]:
-        row = self.row
-        self.row = (row + 1) % len(self.actions)
-        return (float(row) if action == self.actions[row] else NO_MATCH), 0.0
+    def regret(self, action: int) -> float:
+        return 0.0
+
+    def reward(self, action: int, rng: np.random.Generator) -> float:
+        return float(self.row) if action == self.actions[self.row] else NO_MATCH
+
+    def advance(self, action: int, reward: float, rng: np.random.Generator) -> None:
+        self.row = (self.row + 1) % len(self.actions)
 
 
 class LoggedWithContext(Logged):
     """Serves every row in order, and shows its features."""
 
-    def __init__(
-        self,
-        actions: np.ndarray,
-        noise: float | None,
-        bounds: tuple[float, float],
-        features: np.ndarray,
-    ) -> None:
-        super().__init__(actions, noise, bounds)
+    def __init__(self, actions: np.ndarray, features: np.ndarray) -> None:
+        super().__init__(actions)
         self.features = frozen(features)
 
     def observe(self) -> np.ndarray:
@@ -66,15 +56,8 @@ class Shuffled(Logged):
         unused: For each pile, the place in `order` at which its unused rows begin.
     """
 
-    def __init__(
-        self,
-        actions: np.ndarray,
-        noise: float | None,
-        bounds: tuple[float, float],
-        propensities: np.ndarray,
-        piles: np.ndarray,
-    ) -> None:
-        super().__init__(actions, noise, bounds)
+    def __init__(self, actions: np.ndarray, propensities: np.ndarray, piles: np.ndarray) -> None:
+        super().__init__(actions)
         self.order = np.argsort(piles, kind="stable").astype(np.int32)
         self.starts = frozen(np.append(0, np.bincount(piles).cumsum()))
         self.unused = self.starts[:-1].copy()
@@ -103,47 +86,33 @@ class Shuffled(Logged):
 class ShuffledByArm(Shuffled):
     """Has a pile for each arm, and so answers every pull with a row of the chosen arm."""
 
-    def __init__(
-        self,
-        actions: np.ndarray,
-        noise: float | None,
-        bounds: tuple[float, float],
-        propensities: np.ndarray,
-    ) -> None:
-        super().__init__(actions, noise, bounds, propensities, piles=actions)
+    def __init__(self, actions: np.ndarray, propensities: np.ndarray) -> None:
+        super().__init__(actions, propensities, piles=actions)
 
-    def start(self, rng: np.random.Generator) -> None:
+    def reset(self, rng: np.random.Generator) -> None:
         self.restart()
 
-    def pull(self, action: int, rng: np.random.Generator) -> tuple[float, float]:
+    def reward(self, action: int, rng: np.random.Generator) -> float:
         row = self.deal(action, rng)
-        return (float(row) if row >= 0 else NO_ROWS_LEFT), 0.0
+        return float(row) if row >= 0 else NO_ROWS_LEFT
 
 
 class ShuffledWithContext(Shuffled):
     """Has one pile, since the agent must see a row's features before it chooses an arm."""
 
-    def __init__(
-        self,
-        actions: np.ndarray,
-        noise: float | None,
-        bounds: tuple[float, float],
-        propensities: np.ndarray,
-        features: np.ndarray,
-    ) -> None:
-        super().__init__(actions, noise, bounds, propensities, piles=np.zeros_like(actions))
+    def __init__(self, actions: np.ndarray, propensities: np.ndarray, features: np.ndarray) -> None:
+        super().__init__(actions, propensities, piles=np.zeros_like(actions))
         self.features = frozen(features)
 
-    def start(self, rng: np.random.Generator) -> None:
+    def reset(self, rng: np.random.Generator) -> None:
         self.restart()
         self.row = self.deal(0, rng)
 
     def observe(self) -> np.ndarray:
         return self.features[max(self.row, 0)]
 
-    def pull(self, action: int, rng: np.random.Generator) -> tuple[float, float]:
-        row = self.row
-        if row < 0:
-            return NO_ROWS_LEFT, 0.0
+    def reward(self, action: int, rng: np.random.Generator) -> float:
+        return NO_ROWS_LEFT if self.row < 0 else super().reward(action, rng)
+
+    def advance(self, action: int, reward: float, rng: np.random.Generator) -> None:
         self.row = self.deal(0, rng)
-        return (float(row) if action == self.actions[row] else NO_MATCH), 0.0

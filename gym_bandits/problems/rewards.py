@@ -1,68 +1,71 @@
 """Distributions of a reward around its mean. Each uses as many draws for any mean."""
 
 import math
-from typing import Protocol
+from typing import Any
 
 import numpy as np
 
 SUMMED_BELOW = 600.0  # Poisson means, for which exp(-mean) does not underflow
 
 
-class Distribution(Protocol):
+class Distribution:
     """A family of rewards.
 
     Attributes:
         low, high: The bounds of rewards, and so of means.
-        spread: The σ that agents are told, for a `noise` of 1.
-        takes_noise: Whether `noise` scales the distribution.
+        sigma: The σ that agents are told.
     """
 
-    low: float
-    high: float
-    spread: float
-    takes_noise: bool
+    low, high, sigma = -math.inf, math.inf, 1.0
 
-    def draw(self, mean: float, noise: float, rng: np.random.Generator) -> float: ...
+    def draw(self, mean: float, rng: np.random.Generator) -> float:
+        raise NotImplementedError
 
-
-class Gaussian:
-    low, high, spread, takes_noise = -math.inf, math.inf, 1.0, True
-
-    def draw(self, mean: float, noise: float, rng: np.random.Generator) -> float:
-        return mean + noise * rng.standard_normal()
+    def facts(self) -> dict[str, Any]:
+        """Return what a `Task` says of these rewards."""
+        return {"reward_range": (self.low, self.high), "noise": self.sigma}
 
 
-class Student:
+class Gaussian(Distribution):
+    def __init__(self, noise: float) -> None:
+        self.sigma = noise
+
+    def draw(self, mean: float, rng: np.random.Generator) -> float:
+        return mean + self.sigma * rng.standard_normal()
+
+
+class Student(Distribution):
     """Student's t with 3 degrees of freedom, which has a variance and no third moment."""
 
-    low, high, spread, takes_noise = -math.inf, math.inf, math.sqrt(3), True
+    def __init__(self, noise: float) -> None:
+        self.noise, self.sigma = noise, math.sqrt(3) * noise
 
-    def draw(self, mean: float, noise: float, rng: np.random.Generator) -> float:
+    def draw(self, mean: float, rng: np.random.Generator) -> float:
         squares = 0.0
         for _ in range(3):
             z = rng.standard_normal()
             squares += z * z
-        return mean + noise * rng.standard_normal() / math.sqrt(squares / 3)
+        return mean + self.noise * rng.standard_normal() / math.sqrt(squares / 3)
 
 
-class Bernoulli:
-    low, high, spread, takes_noise = 0.0, 1.0, 0.5, False
+class Bernoulli(Distribution):
+    low, high, sigma = 0.0, 1.0, 0.5
 
-    def draw(self, mean: float, noise: float, rng: np.random.Generator) -> float:
+    def draw(self, mean: float, rng: np.random.Generator) -> float:
         return 1.0 if rng.random() < mean else 0.0
 
 
-class Exponential:
-    low, high, spread, takes_noise = 0.0, math.inf, 1.0, False
+class Exponential(Distribution):
+    low = 0.0
 
-    def draw(self, mean: float, noise: float, rng: np.random.Generator) -> float:
+    def draw(self, mean: float, rng: np.random.Generator) -> float:
         return mean * rng.standard_exponential()
 
 
-class Poisson:
-    low, high, spread, takes_noise = 0.0, math.inf, 1.0, False
+class Poisson(Distribution):
+    low = 0.0
 
-    def draw(self, mean: float, noise: float, rng: np.random.Generator) -> float:
+    def draw(self, mean: float, rng: np.random.Generator) -> float:
         return poisson_quantile(mean, rng.standard_normal())
 
 
@@ -87,8 +90,3 @@ def poisson_quantile(mean: float, z: float) -> float:
     x = fraction + root * z + (2 + zz) / 6 - z * (2 + zz) / (72 * root)
     x += (3 * zz * zz + 7 * zz - 16) / (810 * mean)
     return (mean - fraction) + (x - x % 1.0)
-
-
-REWARDS: dict[str, type[Distribution]] = {
-    cls.__name__.lower(): cls for cls in (Gaussian, Bernoulli, Poisson, Exponential, Student)
-}

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from gym_bandits.introspection import assigned_attributes
 from gym_bandits.problems.base import Problem, sharing
 
 MAX_WATCHED = 100_000  # bytes of an attribute whose edits in place are noticed
@@ -65,18 +64,6 @@ class Snapshot:
         self.note_edits(problem)
         vars(problem).clear()
         vars(problem).update(self.attributes)
-
-    @classmethod
-    def from_release(cls, origin: dict[str, Any], problem: Problem) -> "Snapshot":
-        """Convert a pickle's record from commit ff397a4, which took only the attributes that no
-        method assigns for the user's."""
-        methods = set(dir(type(problem))) - {"__init__", "__post_init__"}
-        snapshot, assigned = cls.__new__(cls), assigned_attributes(type(problem), *methods)
-        snapshot.attributes, snapshot.watched, snapshot.handed_out = origin["given"][1], None, {}
-        snapshot.after_use = origin["bound"] | {
-            name: value for name, value in vars(problem).items() if name in assigned
-        }
-        return snapshot
 
 
 def _copied(attributes: dict[str, Any], problem: Problem) -> dict[str, Any]:

@@ -10,8 +10,8 @@ from numpy.typing import DTypeLike
 
 from gym_bandits.agents.support.observations import store
 from gym_bandits.compiler.availability import can_compile, describe, warn_of_failure
-from gym_bandits.problems.base import Builtin, nested
-from gym_bandits.simulation.trust import TRUST, is_ours
+from gym_bandits.problems.base import Problem, nested
+from gym_bandits.simulation.trust import TRUST, is_ours, leaves
 
 NOW, BEFORE_RESET = 0, 1
 
@@ -19,25 +19,25 @@ NOW, BEFORE_RESET = 0, 1
 class Slot:
     """One problem and its generator."""
 
-    def __init__(self, problem: Builtin, rng: np.random.Generator) -> None:
+    def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
         self.problem, self.rng = problem, rng
 
 
 class NoRows:
     """Copies nothing. Compiled code must not mention a method that the problem lacks."""
 
-    def copy(self, problem: Builtin, table: np.ndarray, row: int) -> None:
+    def copy(self, problem: Problem, table: np.ndarray, row: int) -> None:
         pass
 
 
 class MaskRows:
-    def copy(self, problem: Builtin, table: np.ndarray, row: int) -> None:
-        store(table, row, problem.mask())
+    def copy(self, problem: Problem, table: np.ndarray, row: int) -> None:
+        store(table, row, problem.action_mask())
 
 
 class FeedbackRows:
-    def copy(self, problem: Builtin, table: np.ndarray, row: int) -> None:
-        store(table, row, problem.arm_rewards())
+    def copy(self, problem: Problem, table: np.ndarray, row: int) -> None:
+        store(table, row, problem.feedback())
 
 
 class Slots:
@@ -93,7 +93,7 @@ class Batch:
 
     def __init__(
         self,
-        problems: list[Builtin],
+        problems: list[Problem],
         rngs: list[np.random.Generator],
         action_type: DTypeLike,
         how: Any = True,
@@ -103,19 +103,20 @@ class Batch:
         self._observations = (len(problems), *first.shape), first.dtype
         self._how, self._required = how, required
         problem, n = problems[0], len(problems)
-        self.masks = np.zeros((2, n, len(problem.mask()) if problem.has_mask else 0), np.int8)
-        self.arm_rewards = np.zeros(
-            (2, n, len(problem.arm_rewards()) if problem.has_feedback else 0)
+        self.masks = np.zeros(
+            (2, n, len(problem.action_mask()) if problem.has_mask else 0), np.int8
         )
+        self.arm_rewards = np.zeros((2, n, len(problem.feedback()) if problem.has_feedback else 0))
         self._build(problems, rngs)
 
-    def _build(self, problems: list[Builtin], rngs: list[np.random.Generator]) -> None:
+    def _build(self, problems: list[Problem], rngs: list[np.random.Generator]) -> None:
         slots = Slots(list(map(Slot, problems, rngs)))
         nothing = np.zeros(len(problems), bool)
         self._native, self._call = self._compile(slots, self._arguments(nothing, None, nothing))
         self._problems, self.rngs = problems, rngs
         # `run` compares these at every step, to notice a method that was patched meanwhile.
-        bases = (base for each in nested(problems[0]) for base in type(each).__mro__[:-1])
+        classes = (leaf for _, leaf in leaves(problems[0]) if isinstance(leaf, type))
+        bases = (base for cls in classes for base in cls.__mro__[:-1])
         self._classes = list(map(vars, dict.fromkeys(bases)))
         self._as_built = [members.copy() for members in self._classes]
 
@@ -143,7 +144,7 @@ class Batch:
         problems = [self.problem(i) for i in range(len(self.rngs))]
         return type(self), (problems, self.rngs, self._action_type, self._how)
 
-    def problem(self, i: int) -> Builtin:
+    def problem(self, i: int) -> Problem:
         """A copy of the i-th problem as it stands now."""
         if not self._native:
             return copy.deepcopy(self._problems[i])
@@ -224,13 +225,12 @@ class GuardedBatch(Batch):
 
         return native, call
 
-    def problem(self, i: int) -> Builtin:
+    def problem(self, i: int) -> Problem:
         from gym_bandits.compiler.user_code.reading import read_whole
 
         return read_whole(self._native, self._problems[i])
 
 
-def problem_name(problem: Builtin) -> str:
+def problem_name(problem: Problem) -> str:
     """The name of the user's class inside our wrappers."""
-    innermost = nested(problem)[-1]
-    return type(getattr(innermost, "problem", innermost)).__name__
+    return type(nested(problem)[-1]).__name__

@@ -1,6 +1,5 @@
 """Typed versions of the helpers that in Python take a value of any type."""
 
-import math
 import re
 from typing import Any
 
@@ -8,7 +7,6 @@ import numpy as np
 
 from gym_bandits.agents import delays
 from gym_bandits.agents.support import observations, validation
-from gym_bandits.problems import custom
 from gym_bandits.simulation.overloads import overloads
 
 
@@ -42,28 +40,6 @@ def as_numbers(value: Any) -> np.ndarray:
 @overloads(validation.as_integers)
 def as_integers(value: Any) -> np.ndarray:
     return np.asarray(value) | 0
-
-
-@overloads(custom.refuse)
-def refuse_answer(rule: str, got: Any) -> None:
-    raise ValueError(rule)
-
-
-@overloads(custom.read_number)
-def read_number(answer: float) -> float:
-    return np.float64(answer + 0.0)
-
-
-@overloads(custom.copy_means)
-def copy_means(answer: np.ndarray, out: np.ndarray, low: float, high: float) -> float:
-    if len(answer) != len(out):
-        return math.nan
-    top, within = low, True
-    for i in range(len(out)):
-        out[i] = mean = np.float64(answer[i])
-        top = mean if mean > top else top
-        within &= bool(mean >= low)
-    return top if within and top <= high else math.nan
 
 
 @overloads(observations.copy_within)

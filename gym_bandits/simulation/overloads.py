@@ -4,12 +4,10 @@ In Python an array operation is quick and a loop slow. Compiled, it is the other
 NumPy expressions allocate. Each loop here gives the same bits as the helper that it stands in for.
 """
 
-import math
 from typing import Any
 
 import numpy as np
 
-from gym_bandits.problems import linear
 from gym_bandits.simulation import measurements, recording
 from gym_bandits.simulation.measurements import pooled
 
@@ -23,27 +21,6 @@ def overloads(*originals: Any) -> Any:
 @overloads(recording.recommended)
 def recommended(agent: Any, obs: Any) -> Any:
     return agent.recommend(obs)
-
-
-@overloads(linear.matvec)
-def matvec(out: np.ndarray, matrix: np.ndarray, vector: np.ndarray) -> None:
-    for i in range(len(out)):
-        out[i] = matrix[i, 0] * vector[0]
-    for j in range(1, len(vector)):
-        for i in range(len(out)):
-            out[i] += matrix[i, j] * vector[j]
-
-
-@overloads(linear.draw_unit_rows)
-def draw_unit_rows(out: np.ndarray, rng: np.random.Generator) -> None:
-    draws = rng.standard_normal(out.shape)
-    for i in range(len(out)):
-        squares = 0.0
-        for j in range(out.shape[1]):
-            squares += draws[i, j] * draws[i, j]
-        length = math.sqrt(squares)
-        for j in range(out.shape[1]):
-            out[i, j] = draws[i, j] / length
 
 
 @overloads(measurements.add_run)

@@ -122,7 +122,7 @@ def _reader(name: str, run: Run) -> Reader:
     if rest and hasattr(run.agent, first) and name not in BY_ARM:
         return AgentAttribute(names)
     if rest and first == "problem":
-        return ProblemAttribute(["problem"] * len(nested(run.world.problem)) + rest)
+        return ProblemAttribute(["problem"] * (len(nested(run.world.problem)) - 1) + rest)
     return READERS[name]() if name in READERS else AgentAttribute(names)
 
 

@@ -138,11 +138,11 @@ class World:
 
     def mask(self) -> np.ndarray:
         """1 for each arm that the next pull may choose, and 0 for the others."""
-        return self.problem.mask()
+        return self.problem.action_mask().view(np.int8)
 
     def arm_rewards(self) -> np.ndarray:
         """Each arm's reward in the last pull, or NaN if it was not revealed."""
-        return self.problem.arm_rewards()
+        return self.problem.feedback()
 
     def means(self) -> np.ndarray:
         return self.problem.means()
@@ -180,12 +180,10 @@ class InEnv(World):
         return self.problem is not None and same and not moved
 
     def start(self) -> None:
-        ours = self.problem is not None
+        if self.problem is not None:
+            self.core.begin_run(streams.generator(self.state))
         seed = int(self.state[0]) >> 33  # some envs take only 31 bits
-        self.obs, self.info = self.env.reset(
-            seed=streams.Unsalted(seed) if ours else seed,
-            options={"rng_state": streams.as_integers(self.state)} if ours else None,
-        )
+        self.obs, self.info = self.env.reset(seed=seed)
         if self.on_start:
             self.on_start()
 

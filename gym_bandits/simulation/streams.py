@@ -22,10 +22,6 @@ WORDS = 4  # of an SFC64 state: three that mix, and a counter
 _GLOBAL = threading.RLock()
 
 
-class Unsalted(int):
-    """A seed that our envs take as it is, should a wrapper drop the generator that goes with it."""
-
-
 def checked_seed(seed: Any) -> int:
     """The seed, or a fresh one for None."""
     return secrets.randbits(63) if seed is None else count("seed", seed, 2**128 - 1, low=0)
@@ -46,15 +42,6 @@ def generator(state: np.ndarray) -> np.random.Generator:
         "uinteger": 0,
     }
     return np.random.Generator(bits)
-
-
-def as_integers(state: np.ndarray) -> list[int]:
-    """A generator's state as plain 32-bit integers, which a wrapper can store in any format."""
-    return state.astype("<u8").view("<u4").tolist()
-
-
-def from_integers(integers: list[int]) -> np.random.Generator:
-    return generator(np.array(integers, "<u4").view("<u8").astype(np.uint64))
 
 
 def global_states() -> tuple[Any, Any]:

@@ -11,7 +11,7 @@ from gym_bandits.compiler.core.layout import Hints, NativeObject
 from gym_bandits.compiler.core.numba_types import unify
 from gym_bandits.compiler.core.program import Program
 from gym_bandits.compiler.refusals import Refusal
-from gym_bandits.problems.base import Builtin
+from gym_bandits.problems.base import Problem
 from gym_bandits.simulation.batch import Batch, GuardedBatch, problem_name
 from gym_bandits.simulation.trust import TRUST
 
@@ -59,7 +59,7 @@ def merged(hints: Hints, more: Hints) -> Hints:
     return known | {key: unify(known[key], kind) or known[key] for key, kind in more.items()}
 
 
-def vet_problem(problem: Builtin, actions: Any, episode_length: int) -> Hints:
+def vet_problem(problem: Problem, actions: Any, episode_length: int) -> Hints:
     """Return the hints for a GuardedBatch of a user's problem, or raise a TypeError."""
     trial = _ProblemTrial(problem, actions, episode_length)
     vet(trial, problem_name(problem))
@@ -71,7 +71,7 @@ class _ProblemTrial:
 
     advice = "state kept outside the problem"
 
-    def __init__(self, problem: Builtin, actions: Any, episode_length: int) -> None:
+    def __init__(self, problem: Problem, actions: Any, episode_length: int) -> None:
         self.problem, self.actions = problem, actions
         self.episode_length = min(episode_length, TRIAL_PULLS // 2)
         self.program = Program(TRUST, trusted=False)
@@ -93,14 +93,14 @@ class _ProblemTrial:
         same = np.isclose(list(self._steps(self.batch)), self.expected, **ROUNDING).all(axis=1)
         return [] if same.all() else [f"step {same.argmin()}"]
 
-    def _arguments(self) -> tuple[list[Builtin], list[np.random.Generator], type]:
+    def _arguments(self) -> tuple[list[Problem], list[np.random.Generator], type]:
         return [copy.deepcopy(self.problem)], [np.random.default_rng(0)], self.actions.dtype
 
     def _steps(self, batch: Batch) -> Iterator[np.ndarray]:
         """Each step's observation, reward and regret."""
         rng = np.random.default_rng(1)
         for t in range(TRIAL_PULLS):
-            action = rng.random(1) * (self.actions.n_arms or 1)
+            action = np.array([self.actions.for_problem(self.actions.draw(rng))])
             pulls, resets = np.array([t > 0]), np.array([t % self.episode_length == 0])
             observation, _, reward, regret = batch.run(pulls, action, resets)
             yield np.concatenate([observation.ravel(), reward, regret])

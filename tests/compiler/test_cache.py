@@ -15,7 +15,7 @@ from gym_bandits.agents import UCB, GradientBandit, Greedy, Random
 from gym_bandits.agents.support import choosing, sampling
 from gym_bandits.compiler.core import cache, kernels
 from gym_bandits.envs import KArmedEnv
-from gym_bandits.problems.base import Builtin
+from gym_bandits.problems.rewards import Gaussian
 from tests.support import ROOT, assert_same_numbers, python
 
 
@@ -32,7 +32,7 @@ def both_ways(agent, env="KArmed-v0", compiled=None):
     [
         (sampling, "sample", lambda probabilities, rng: 0),
         (choosing, "first_past", None),
-        (Builtin, "pay", lambda self, mean, rng: 0.0),
+        (Gaussian, "draw", lambda self, mean, rng: 0.0),
         (KArmedEnv, "step", lambda self, action: (0, 0.0, False, False, {})),
         (gym.wrappers.TimeLimit, "step", lambda self, action: (0, 0.0, False, False, {})),
     ],

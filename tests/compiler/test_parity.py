@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gym_bandits import problems, replay
+from gym_bandits import envs, problems, replay
 from gym_bandits.agents import EpsilonGreedy, Random
 from gym_bandits.envs.inspection import problem_of
-from gym_bandits.problems.base import Builtin, nested
+from gym_bandits.problems.base import Problem, nested
 from tests.simulation.test_compiled_agents import REPRESENTATIVE, assert_compiles_alike
 from tests.support import AGENT_CLASSES, ALL_ENVS, ENVS, IDS, make, new_agent, suits
 
@@ -32,7 +32,8 @@ CANDIDATES = {
     "table": ("KArmed-v0", {"data": LOG, "arm_column": "arm", "reward_column": "pay"}),
 }
 # `replay` makes the problems of one module, and test_compiled_problems.py tests the other's.
-TESTED_ELSEWHERE = "logged", "custom"
+ELSEWHERE = {"logged", "checked"}
+PACKAGES = envs.__name__, problems.__name__
 
 
 def classes_in(name, arguments):
@@ -40,7 +41,7 @@ def classes_in(name, arguments):
     found = nested(problem_of(gym.make(name, **arguments)))
     parts = [*found, *(part for problem in found for part in vars(problem).values())]
     bases = {base for part in parts for base in type(part).__mro__}
-    return {cls for cls in bases if cls.__module__.startswith(problems.__name__)}
+    return {cls for cls in bases if cls.__module__.startswith(PACKAGES)}
 
 
 def further_envs():
@@ -61,10 +62,10 @@ FURTHER_AGENTS = [cls for cls in AGENT_CLASSES if cls.__name__ not in NAMED]
 
 
 def test_every_problem_is_covered():
-    for module in pkgutil.iter_modules(problems.__path__):
-        if module.name not in TESTED_ELSEWHERE:
-            members = vars(importlib.import_module(f"{problems.__name__}.{module.name}")).values()
-            classes = {cls for cls in members if isinstance(cls, type) and issubclass(cls, Builtin)}
+    for package in envs, problems:
+        for name in {module.name for module in pkgutil.iter_modules(package.__path__)} - ELSEWHERE:
+            members = vars(importlib.import_module(f"{package.__name__}.{name}")).values()
+            classes = {cls for cls in members if isinstance(cls, type) and issubclass(cls, Problem)}
             assert classes <= COVERED, "Add an env with this problem to CANDIDATES."
 
 

@@ -126,7 +126,7 @@ def test_results_name_no_arm_that_an_action_may_not_stand_for():
 def test_copies_and_specs_share_the_table():
     env = pickle.loads(pickle.dumps(make(LONG, **VISITS)))
     for twin in copy.deepcopy(env), gym.make(env.spec):
-        assert twin.unwrapped._problem.rewards is env.unwrapped._problem.rewards
+        assert twin.unwrapped._problem.rows is env.unwrapped._problem.rows
         assert twin.unwrapped.arm_names == ["new", "odd", "old"]
 
 

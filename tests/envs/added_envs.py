@@ -1,28 +1,35 @@
 """Two envs as a contributor would add them. test_new_env.py loads this as part of the package."""
 
 import numpy as np
-from gymnasium.spaces import Discrete
 
-from gym_bandits.envs import CustomBanditEnv, register
-from gym_bandits.envs.base import ArmsEnv
+from gym_bandits.envs import register
+from gym_bandits.envs.base import BanditEnv
 from gym_bandits.problems import Problem
-from gym_bandits.problems.table import TableProblem
+from gym_bandits.problems.rewards import Gaussian
 
 
-class Taxed(TableProblem):
-    """Inherits from a released problem, whose declared identity knows nothing of the tax."""
+class Taxed(Problem):
+    """Has a mask, which needs nothing of its env."""
 
     def __init__(self, rate):
-        super().__init__(np.array([[0.2, 0.8]]), noise=1.0, resample=False)
-        self.rate = rate
+        self.rate, self.values, self.open = rate, np.array([0.2, 0.8]), np.ones(2, bool)
 
-    def pay(self, mean, rng):
-        return mean + rng.standard_normal() - self.rate
+    def reset(self, rng):
+        self.open[0] = rng.random() < 0.5
+
+    def means(self):
+        return self.values
+
+    def action_mask(self):
+        return self.open
+
+    def reward(self, action, rng):
+        return self.mean(action) + rng.standard_normal() - self.rate
 
 
-class TaxedEnv(ArmsEnv):
+class TaxedEnv(BanditEnv):
     def __init__(self, *, rate=0.5, render_mode=None):
-        super().__init__(Taxed(rate), Discrete(1), Discrete(2), render_mode)
+        super().__init__(Taxed(rate), Gaussian(1.0).facts(), render_mode=render_mode)
 
 
 class Fading(Problem):
@@ -38,13 +45,16 @@ class Fading(Problem):
     def means(self):
         return self.appeal
 
+    def reward(self, action, rng):
+        return self.mean(action) + rng.standard_normal()
+
     def advance(self, action, reward, rng):
         self.appeal[action] *= self.rate
 
 
-class FadingEnv(CustomBanditEnv):
+class FadingEnv(BanditEnv):
     def __init__(self, *, rate=0.5, render_mode=None):
-        super().__init__(problem=Fading(rate), render_mode=render_mode)
+        super().__init__(Fading(rate), Gaussian(1.0).facts(), render_mode=render_mode)
 
 
 register("Taxed-v0", f"{__name__}:TaxedEnv", max_episode_steps=5)

@@ -7,7 +7,7 @@ import pickle
 import gymnasium as gym
 import numpy as np
 import pytest
-from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete
+from gymnasium.spaces import Box, MultiBinary, MultiDiscrete
 from gymnasium.vector import AutoresetMode
 
 from gym_bandits.envs import HistoryObservation
@@ -424,26 +424,26 @@ def test_what_a_problem_cannot_combine():
         custom(Dose, action_space=Box(0, np.inf, (2,)))
 
 
-def test_released_uses_of_the_new_names_keep_their_meaning():
+def test_a_helper_may_be_called_feedback():
     def advance(self, action, reward, rng):
         self.feedback(action)
 
     env = custom(Stock, action_mask=0.5, feedback=lambda self, arm: None, advance=advance)
     assert set(env.reset(seed=0)[1]) == {"regret", "cumulative_regret", "optimal"}
-    with pytest.warns(UserWarning, match="needs a method reward.*ignored"):
-        assert not custom(Stock, feedback=lambda self: 1).unwrapped.hidden_problem.has_feedback
-    with pytest.warns(UserWarning, match=r"ignores it.*means\(\) has arms"):
-        assert custom(Stock, action_space=Dose.action_space).action_space == Discrete(3)
-    with pytest.warns(UserWarning, match=r"ignores it.*always in \[0, 1\]"):
-        line = custom(Dose, action_space=Box(-2, 2), mean=lambda self, x: -x)
-    assert line.action_space == Box(0, 1)
 
 
-def test_a_misdeclared_mask_gets_a_warning():
-    with pytest.warns(UserWarning, match=r"begin it `def action_mask\(self\)`"):
-        custom(Stock, action_mask=lambda self, obs: [1, 1, 1])
-    with pytest.warns(UserWarning, match="action_masks. Did you mean action_mask"):
-        custom(Neighbours, action_masks=lambda self: [1, 1, 1])
+@pytest.mark.parametrize(
+    ("base", "members", "message"),
+    [
+        (Stock, {"feedback": lambda self: 1}, "needs a method reward"),
+        (Stock, {"action_space": Dose.action_space}, r"means\(\) has arms"),
+        (Stock, {"action_mask": lambda self, obs: [1, 1, 1]}, r"`def action_mask\(self\)`"),
+        (Neighbours, {"action_masks": lambda self: [1, 1, 1]}, "Did you mean action_mask"),
+    ],
+)
+def test_a_part_that_would_be_ignored_is_refused(base, members, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        custom(base, **members)
 
 
 def test_the_text_shows_a_slates_arms_and_the_unavailable_ones():

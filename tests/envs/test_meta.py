@@ -12,8 +12,8 @@ from gymnasium.vector import AutoresetMode
 from gym_bandits import compare, play, sweep
 from gym_bandits.agents import UCB, BetaThompson, Gittins, Task
 from gym_bandits.envs import HistoryObservation, MetaBanditEnv
+from gym_bandits.envs.k_armed import KArmed
 from gym_bandits.problems import Problem
-from gym_bandits.problems.table import TableProblem
 from tests.envs.test_contract import strictly_checked
 from tests.envs.test_custom_vector import in_a_dict, play_alike
 from tests.envs.test_vector import as_paid, assert_same
@@ -279,7 +279,7 @@ def test_a_problem_that_cannot_be_compiled_is_named():
 
 def test_the_vector_env_honours_or_refuses_patches(monkeypatch):
     native, sync = both()
-    monkeypatch.setattr(TableProblem, "best", lambda self: 9.0)
+    monkeypatch.setattr(KArmed, "best", lambda self: 9.0)
     play_alike(native, sync, 2)
     monkeypatch.setattr(MetaBanditEnv, "step", lambda *_: None)
     with pytest.raises(TypeError, match="step was replaced"):

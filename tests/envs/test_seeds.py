@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from numpy.random import default_rng
 
+from gym_bandits import compare
+from gym_bandits.agents import UCB
 from gym_bandits.envs import KArmedEnv
-from gym_bandits.envs.base import ArmsEnv
-from tests.support import ENVS, IDS, make
+from tests.support import IDS, make
 
 SEEDS = 300
 
@@ -25,15 +26,22 @@ def is_salted(env):
     return env.np_random.bit_generator.seed_seq.state != default_rng(3).bit_generator.seed_seq.state
 
 
-def test_only_fixed_gaussian_instances_without_contexts_are_unsalted():
-    envs = {name: gym.make(name) for name in IDS} | {case: make(case) for case in ENVS}
-    unsalted = {name for name, env in envs.items() if not is_salted(env)}
-    assert unsalted == {"KArmed-v0", "Nonstationary-v0", "drifting", "bump"}
+@pytest.mark.parametrize("name", IDS)
+def test_every_env_salts_its_seed(name):
+    assert is_salted(gym.make(name))
 
 
-def test_a_new_kind_of_env_is_salted():
-    fixed = KArmedEnv()
-    assert is_salted(ArmsEnv(fixed._problem, fixed.observation_space, fixed.action_space, None))
+def test_a_run_has_its_own_generator_whatever_a_wrapper_passes_on():
+    class Reseeds(gym.Wrapper):
+        def reset(self, *, seed=None, options=None):
+            return self.env.reset(seed=0)
+
+    plain, wrapped = (
+        compare(env, {"a": UCB()}, runs=3, horizon=10, compiled=False)["a"].total_reward.tolist()
+        for env in (gym.make("KArmed-v0"), Reseeds(gym.make("KArmed-v0")))
+    )
+    assert plain == wrapped
+    assert len(set(wrapped)) == 3
 
 
 def test_a_guess_from_the_same_seed_does_not_foresee_the_context():
@@ -82,9 +90,9 @@ def test_a_generator_that_was_set_is_kept(name):
 
 
 def test_a_step_draws_one_number_from_the_generator_that_a_user_holds():
-    env, twin = KArmedEnv(means=[0]), default_rng(0)
+    env = KArmedEnv(means=[0])
     env.reset(seed=0)
-    held = env.np_random
+    held, twin = env.np_random, copy.deepcopy(env.np_random)
     for options in None, {"rng": held}:
         env.reset(options=options)
         for _ in range(5):

@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 
 from gym_bandits import compare, play
-from gym_bandits.agents import Agent, Task
+from gym_bandits.agents import Agent, Random, Task
 from gym_bandits.problems import Problem
+from tests.problems.own import Tiring, changed
+from tests.support import assert_same_numbers
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -91,17 +93,59 @@ def test_the_task_follows_an_assignment():
     assert (Task.of(env).lipschitz, Task.of(env).noise) == (3, 0.25)
 
 
-@pytest.mark.parametrize(
-    ("cls", "same", "other"),
-    [
-        (Fading, gym.spaces.Discrete(2), gym.spaces.Discrete(2, start=1)),
-        (Hill, gym.spaces.Box(0, 1, (1,), np.float64), gym.spaces.Box(0, 9, (1,))),
-    ],
-)
-def test_an_action_space_that_the_env_does_not_use(cls, same, other):
-    problem = cls()
-    problem.action_space = same
-    gym.make("CustomBandit-v0", problem=problem)
-    problem.action_space = other
-    with pytest.warns(UserWarning, match="action_space is .* but the env ignores it"):
-        gym.make("CustomBandit-v0", problem=problem)
+class Price(Problem):
+    action_space = gym.spaces.Box(10, 50.3, (1,))
+
+    def reset(self, rng):
+        pass
+
+    def mean(self, price):
+        return -abs(price - 30)
+
+    def best(self):
+        return 0.0
+
+
+def test_a_box_with_one_entry_is_in_its_own_units():
+    env = gym.make("CustomBandit-v0", problem=Price(), noise=0, render_mode="ansi")
+    env.reset(seed=0)
+    assert [env.step(x)[1] for x in (10, [45.0], 50.3)] == pytest.approx([-20, -15, -20.3])
+    assert "x = 50.300" in env.render()
+    with pytest.raises(ValueError, match=r"in \[10, 50.3\], got 0.5"):
+        env.step(0.5)
+    assert play(env, First(), horizon=2).rewards.tolist() == [-20, -20]
+    envs = gym.make_vec("CustomBandit-v0", 2, problem=Price(), noise=0)
+    envs.reset(seed=0)
+    assert envs.step([[20], [30]])[1].tolist() == [-10, 0]
+    with pytest.raises(ValueError, match="In env 1"):
+        envs.step([[20], [0.5]])
+
+
+@pytest.mark.parity
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_such_a_box_compiles(dtype):
+    problem = changed(Price, action_space=gym.spaces.Box(10, 50, (1,), dtype))
+    env, sizes = gym.make("CustomBandit-v0", problem=problem), {"runs": 2, "horizon": 20}
+    assert_same_numbers(*(compare(env, [Random()], compiled=c, **sizes) for c in (True, False)))
+
+
+def drawn(problem, **arguments):
+    env = gym.make("CustomBandit-v0", problem=problem, **arguments)
+    return play(env, First(), horizon=20, seed=0).rewards.tolist()
+
+
+def test_the_problem_may_say_how_the_env_draws_rewards():
+    assert drawn(changed(Tiring, noise=0.1)) == drawn(Tiring(), noise=0.1) != drawn(Tiring())
+    assert drawn(changed(Tiring, rewards="bernoulli")) == drawn(Tiring(), rewards="bernoulli")
+    with pytest.raises(ValueError, match=r"noise=2 contradicts Mine\.noise"):
+        drawn(changed(Tiring, noise=0.1), noise=2)
+    with pytest.raises(ValueError, match="reward_range .* gaussian rewards exceed"):
+        drawn(changed(Tiring, reward_range=(0, 1)))
+
+
+def test_a_noise_that_the_rules_use_is_theirs():
+    def advance(self, action, reward, rng):
+        self.appeal[action] *= self.noise
+
+    problem = changed(Tiring, noise=0.99, advance=advance)
+    assert drawn(problem, noise=2) == drawn(Tiring(), noise=2)

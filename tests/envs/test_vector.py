@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import vector as wrappers
 
 from gym_bandits.envs import KArmedEnv
-from gym_bandits.problems.base import Builtin
+from gym_bandits.problems.rewards import Gaussian
 from tests.support import ALL_ENVS, ENVS, IDS, python
 
 QUICK = ["gaussian", "sphere", "tent", "drifting"]
@@ -219,7 +219,7 @@ def test_a_patched_problem_is_honoured_while_it_lasts(monkeypatch):
     native, sync = both("gaussian")
     assert_same(native.reset(seed=0), sync.reset(seed=0))
     with monkeypatch.context() as patch:
-        patch.setattr(Builtin, "pay", lambda self, mean, rng: float(len({"no", "numba"})))
+        patch.setattr(Gaussian, "draw", lambda self, mean, rng: float(len({"no", "numba"})))
         later = both("gaussian")[0]
         later.reset()
         for envs in native, sync, later:

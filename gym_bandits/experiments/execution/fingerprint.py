@@ -23,9 +23,9 @@ class Fingerprint(Digest):
     def of_env(self, env: gym.Env[Any, Any]) -> str:
         with spare_env(env) as spare:
             # Rewinding and resetting remove the traces of earlier episodes.
-            if ours := isinstance(env.unwrapped, BanditEnv):
-                problem_of(spare).rewind()
-            spare.reset(seed=0, options={"rng": np.random.default_rng(0)} if ours else None)
+            if isinstance(spare.unwrapped, BanditEnv):
+                spare.unwrapped.begin_run(np.random.default_rng(0))
+            spare.reset(seed=0)
             return self.of(spare)
 
     def parts(self, value: Any) -> Any:
@@ -33,8 +33,7 @@ class Fingerprint(Digest):
         if in_package(cls):
             if hasattr(value, "as_given"):  # the wrapper around a user's problem
                 self.home = type(given := value.as_given())
-                settings = [getattr(value, name, None) for name in ("rewards", "resample")]
-                return cls, given, settings, replaced_methods(value)
+                return cls, given, value.rewards, replaced_methods(value)
             if isinstance(value, BanditEnv):
                 spaces = value.observation_space, value.action_space
                 return cls, spaces, problem_of(value), replaced_methods(value)

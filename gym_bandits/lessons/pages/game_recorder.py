@@ -10,9 +10,9 @@ import numpy as np
 
 from gym_bandits.agents import Agent, Task
 from gym_bandits.envs.inspection import copy_env, is_plain, problem_of, spare_env, users_problem
+from gym_bandits.envs.lipschitz import Curve
 from gym_bandits.experiments.execution.isolation import check_agents_seeding
 from gym_bandits.lessons.pages import explanations
-from gym_bandits.problems.lipschitz import Curve
 from gym_bandits.simulation import streams
 from gym_bandits.simulation.run import InEnv, Run, open_run
 from gym_bandits.simulation.trust import is_ours
@@ -71,7 +71,8 @@ class RecordedGame(InEnv):
         if self.actions.n_arms:
             self.true_means.append(self.means().tolist())
         else:
-            self.true_means.append(self.ys or [self.problem.mean(x) for x in GRID])
+            points = map(self.actions.for_problem, GRID)
+            self.true_means.append(self.ys or [self.problem.mean(x) for x in points])
 
     def record_pulled_mean(self, action: float) -> None:
         self.pulled_means.append(self.problem.mean(self.actions.for_problem(action)))
