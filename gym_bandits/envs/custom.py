@@ -232,7 +232,7 @@ def _declared_for_the_env(
     declared = {name: getattr(sample, name, None) for name in names}
     if not isinstance(declared.get("rewards"), str):
         declared.pop("rewards", None)  # a list of rewards, for example
-    declared = {name: value for name, value in declared.items() if value is not None}
+    declared = {n: value for n, value in declared.items() if not (value is None or callable(value))}
     used = _names_used(problem, written, actions) if misnamed or declared else set()
     for method in sorted(misnamed.keys() - used):
         raise TypeError(

@@ -16,7 +16,7 @@ from gymnasium.envs.registration import load_env_creator
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from gym_bandits.agents.support.actions import actions_in
+from gym_bandits.agents.support.actions import Points, actions_in
 from gym_bandits.agents.support.validation import count
 from gym_bandits.agents.task import episode_length
 from gym_bandits.compiler.availability import can_compile

@@ -327,7 +327,7 @@ def test_feedback_is_read_before_advance_and_the_range_is_one_arms():
     team = make("Team").unwrapped
     team.reset(seed=0)
     assert (team.step([0, 2])[1], team.reward_range) == (2, (0, 1))
-    assert team.task_facts() == {"noise": 0.5, "feedback": True}
+    assert team.task_facts() == {"reward_range": (0, 1), "noise": 0.5, "feedback": True}
 
 
 def test_a_box_reaches_the_problem_in_its_own_units():

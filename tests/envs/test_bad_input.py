@@ -40,7 +40,7 @@ TWO_ROWS = [[0, 1], [1, 0]]
         ("KArmed", {"noise": [1, 2], "means": [0]}, "noise has 2 numbers, but means has 1"),
         ("KArmed", {"noise": [1, 2], **BERNOULLI}, "contradicts"),
         ("Nonstationary", {"regret": "static"}, "'dynamic' or 'best_fixed'"),
-        ("Nonstationary", {"rewards": "poisson"}, "'gaussian' or 'bernoulli'"),
+        ("Nonstationary", {"rewards": "poisson"}, "'gaussian', 'bernoulli'"),
         ("Linear", {"theta": [1, 2], "resample": True}, "resample=True contradicts theta"),
         ("Linear", {"theta": [1, 2], "n_features": 3}, "n_features=3 contradicts theta"),
         ("Linear", {"theta": [1], "features": TWO_ROWS}, "features has 2 columns"),

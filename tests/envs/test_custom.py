@@ -194,7 +194,7 @@ def test_observations(space, good, bad):
         (Tiring, BERNOULLI, "means", [0, 1, 1.5, 0, 0], r"in \[0, 1\] for Bernoulli rewards"),
         (Tiring, {"rewards": "poisson"}, "means", [0, 1, -1, 0, 0], "for Poisson rewards"),
         (Tiring, {"regret": "best_fixed"}, "means", [0.5], "always return 5"),
-        (Weather, {}, "reward", 5, r"in \[0, 4\], got 5"),
+        (Weather, {}, "reward", 5, r"in \[0, 4\].*, got 5"),
         (Weather, {}, "reward", None, "got None"),
         (Hill, {}, "mean", math.nan, "got nan"),
         (Hill, BERNOULLI, "best", 2, r"in \[0, 1\]"),
@@ -270,12 +270,28 @@ class Still(Problem):
     [
         ({"update": lambda self, action, reward, rng: None}, "update. Did you mean advance"),
         ({"rewards": lambda self, action, rng: 0.0}, "rewards. Did you mean reward"),
-        ({"noise": 0.1}, "Pass noise= to gym.make"),
+        ({"step": lambda self, arm: None}, "step. Did you mean advance"),
+        ({"pull": lambda self, arm: 0.0}, "pull. Did you mean reward"),
+        ({"feedbak": lambda self: [0, 1]}, "feedbak. Did you mean feedback"),
     ],
 )
-def test_a_part_that_nothing_would_use_gets_a_warning(members, message):
-    with pytest.warns(UserWarning, match=message):
-        gym.make("CustomBandit-v0", problem=type("Mine", (Still,), members)())
+def test_a_part_that_nothing_would_use_is_refused(members, message):
+    with pytest.raises(TypeError, match=message):
+        custom(changed(Still, **members))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "members",
+    [
+        {"sample": lambda self, n, rng: rng.random(n)},
+        {"sample": lambda self, rng: rng.random()},
+        {"update": lambda self, price: None},
+        {"update": lambda self, rng: None, "reset": lambda self, rng: self.update(rng)},
+    ],
+)
+def test_an_unrelated_helper_is_no_cause_for_a_message(members):
+    assert custom(changed(Still, **members)).unwrapped.means.tolist() == [0, 1]
 
 
 @pytest.mark.parametrize("shape", [2.0, "exp"])

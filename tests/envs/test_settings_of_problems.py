@@ -139,7 +139,7 @@ def test_the_problem_may_say_how_the_env_draws_rewards():
     assert drawn(changed(Tiring, rewards="bernoulli")) == drawn(Tiring(), rewards="bernoulli")
     with pytest.raises(ValueError, match=r"noise=2 contradicts Mine\.noise"):
         drawn(changed(Tiring, noise=0.1), noise=2)
-    with pytest.raises(ValueError, match="reward_range .* gaussian rewards exceed"):
+    with pytest.raises(ValueError, match=r"reward_range .* gaussian rewards exceed"):
         drawn(changed(Tiring, reward_range=(0, 1)))
 
 
