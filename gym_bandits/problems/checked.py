@@ -232,7 +232,7 @@ class CheckedMask(CheckedMeans):
         )
         self.empty_rule = (
             f"{name}.action_mask() must leave at least one arm available. "
-            "If there may be nothing to choose, add an arm that stands for doing nothing{GOT}"
+            f"If there may be nothing to choose, add an arm that stands for doing nothing{GOT}"
         )
 
     def action_mask(self) -> np.ndarray:

@@ -113,7 +113,7 @@ def test_a_box_with_one_entry_is_in_its_own_units():
     assert "x = 50.300" in env.render()
     with pytest.raises(ValueError, match=r"in \[10, 50.3\], got 0.5"):
         env.step(0.5)
-    assert play(env, First(), horizon=2).rewards.tolist() == [-20, -20]
+    assert play(env, changed(First, continuous=True), horizon=2).rewards.tolist() == [-20, -20]
     envs = gym.make_vec("CustomBandit-v0", 2, problem=Price(), noise=0)
     envs.reset(seed=0)
     assert envs.step([[20], [30]])[1].tolist() == [-10, 0]
