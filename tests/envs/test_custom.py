@@ -72,7 +72,7 @@ def test_the_task():
     assert facts(make("tiring")) == (5, (0, 1), 0.5, 1)
     assert facts(make("hindsight")) == (5, (0, math.inf), 1, 1)
     assert facts(make("weather")) == (3, (0, 4), 2, 4)
-    assert facts(custom(changed(Weather, noise=0.25))) == (3, (0, 4), 0.25, 1)
+    assert facts(custom(changed(Weather, noise=0.25))) == (3, (0, 4), 0.25, 4)
     assert facts(make("hill")) == (None, (-math.inf, math.inf), 0.1 * math.sqrt(3), 2)
 
 
