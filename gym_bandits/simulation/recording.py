@@ -277,8 +277,9 @@ def _may_be_set(run: Run, path: str, reader: Reader) -> bool:
     *owners, name = path.split(".")
     if not isinstance(reader, AgentAttribute):
         return False
-    owner: object
-    owner = nested(run.world.problem)[-1] if isinstance(reader, ProblemAttribute) else run.agent
+    owner: object = run.agent
+    if isinstance(reader, ProblemAttribute):
+        owner, owners = nested(run.world.problem)[-1], owners[1:]
     for step in owners:
         owner = getattr(owner, step, None)
     if owner is None or _is_built_in(owner):  # where None is a setting that is switched off

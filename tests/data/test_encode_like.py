@@ -124,7 +124,7 @@ def test_what_has_no_encoding_is_refused():
 def test_shuffled_arms_are_never_matched_in_silence(train):
     with pytest.raises(ValueError, match="encode_like was made with resample=True"):
         make(TRAIN, gym.make("Contextual-v0", data=TRAIN, label="plan", resample=True))
-    with pytest.warns(UserWarning, match="resample=True shuffles.*not those of encode_like"):
+    with pytest.raises(ValueError, match="This env has resample=True"):
         gym.make("Contextual-v0", data=TRAIN, label="plan", encode_like=train, resample=True)
 
 

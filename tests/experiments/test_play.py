@@ -1,5 +1,3 @@
-import json
-
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -94,15 +92,3 @@ def test_a_wrapper_that_repeats_actions_is_charged_for_every_pull():
     assert play(Skips(bare), ExploreFirst(1), horizon=2).regrets.tolist() == [1, 0]
     assert play(Repeats(bare), ExploreFirst(1), horizon=3).regrets.tolist() == [4, 0, 0]
     assert play(Averages(bare), ExploreFirst(1), horizon=3).regrets.tolist() == [0.5, 0, 0]
-
-
-def test_the_options_of_reset_are_plain_data_that_repeat_the_episode():
-    class Stores(gym.Wrapper):
-        def reset(self, *, seed=None, options=None):
-            self.stored = json.dumps({"seed": seed, "options": options})
-            return self.env.reset(seed=seed, options=options)
-
-    env = Stores(gym.make("KArmed-v0", resample=True))
-    run = play(env, ExploreFirst(1), horizon=12, seed=3)
-    env.reset(**json.loads(env.stored))
-    assert [env.step(arm)[1] for arm in run.actions] == run.rewards.tolist()

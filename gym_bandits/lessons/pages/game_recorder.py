@@ -188,7 +188,7 @@ class GameRecorder:
         rng_state, rewards = rng.bit_generator.state, []
         for mean in means:
             rng.bit_generator.state = rng_state
-            rewards.append([curve.pay(mean, rng) for _ in range(self.task.horizon)])
+            rewards.append([curve.rewards.draw(mean, rng) for _ in range(self.task.horizon)])
         return np.transpose(rewards), curve.best() - np.array([means])
 
 
