@@ -7,7 +7,7 @@ import multiprocessing
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -190,7 +190,7 @@ Context = Annotated[list[str] | None, _column("Is seen by the agents. Repeat it.
 
 
 def replay(
-    log: Annotated[str, Argument(help="A CSV or TSV file, with a row for each decision.")],
+    log: Annotated[str, Argument(help="A table's file, with a row for each decision.")],
     agent: Agents,
     action: Action,
     reward: Reward,
@@ -198,6 +198,12 @@ def replay(
     context: Context = None,
     header: Annotated[
         bool | None, Option(help="Without one, columns are counted from 0.", show_default=False)
+    ] = None,
+    missing: Annotated[
+        Literal["0", "drop"] | None, Option(help="What a blank reward means.")
+    ] = None,
+    minimize: Annotated[
+        bool | None, Option(help="Negate the rewards, as for a cost.", show_default=False)
     ] = None,
     runs: Annotated[int, Option(min=1, help="Passes of each agent through the log.")] = 20,
     seed: Annotated[int, Option(min=0, help="Of the agents' luck, and of the shuffles.")] = 0,
@@ -214,6 +220,8 @@ def replay(
         propensity=propensity,
         context=context,
         header=header,
+        missing=0 if missing == "0" else missing,
+        minimize=minimize,
         runs=runs,
         seed=seed,
         compiled=compiled,

@@ -21,7 +21,10 @@ from gym_bandits.problems.base import Problem
 from gym_bandits.problems.regret import Masked
 
 RENDER_MODES = ["rgb_array", "ansi"]
-READING_ARGUMENTS = "arm_column", "reward_column", "trials_column", "label", "header", "encode_like"
+READING_ARGUMENTS = (
+    *("arm_column", "reward_column", "trials_column", "label"),
+    *("header", "missing", "minimize", "encode_like"),
+)
 GIVEN = -1  # Gymnasium's np_random_seed for a generator that came without its seed
 
 

@@ -155,7 +155,7 @@ class ContextualEnv(BanditEnv):
             1), or U(0, 1) for Bernoulli rewards.
         n_features: Makes the observation a vector of this length, drawn uniformly from the unit
             sphere, or from the simplex for Bernoulli rewards.
-        data: A DataFrame, the path of a CSV or TSV file, or an (X, y) pair.
+        data: A DataFrame, the path of a CSV, TSV, .xlsx or .parquet file, or an (X, y) pair.
         label: The column of `data` that holds the classes. Leave it out for an (X, y) pair.
         header: Whether the file's first row names its columns. If False, columns are numbered from
             0.

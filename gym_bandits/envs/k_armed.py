@@ -1,7 +1,7 @@
 """KArmed-v0: arms with fixed means."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +12,7 @@ from gym_bandits.envs import validation
 from gym_bandits.envs.base import BanditEnv
 from gym_bandits.problems.base import Problem, frozen
 from gym_bandits.problems.instance import Instance
-from gym_bandits.problems.rewards import Bernoulli, Distribution
+from gym_bandits.problems.rewards import Bernoulli, Distribution, NegatedBernoulli
 
 
 class KArmed(Problem):
@@ -101,8 +101,8 @@ class KArmedEnv(BanditEnv):
 
     With `data`, the means are the recorded averages, and the task's `reward_range` is that of the
     data. Its σ is ½ for rewards of 0 and 1, and otherwise the largest standard deviation of an arm.
-    The values of `arm_column` are sorted as the classes of `Contextual-v0` are. Rows with a missing
-    reward or count are dropped with a warning.
+    The values of `arm_column` are sorted as the classes of `Contextual-v0` are. Rows of totals are
+    skipped, and a table that is probably misread is refused, as "File formats" describes.
 
     Args:
         n_arms: The number of arms, by default 10.
@@ -113,13 +113,16 @@ class KArmedEnv(BanditEnv):
             or "student", which is Student's t with 3 degrees of freedom.
         noise: The scale of Gaussian or Student rewards, by default 1, or a list with one for each
             arm. With a list, the task's σ goes by the largest.
-        data: Recorded rewards, as a DataFrame or the path of a CSV or TSV file. Each column is an
-            arm, unless there is an `arm_column`.
+        data: Recorded rewards, as a DataFrame or the path of a CSV, TSV, .xlsx or .parquet file.
+            Each column is an arm, unless there is an `arm_column`.
         arm_column: The column that says which arm a row got.
         reward_column: The column of rewards. Without `arm_column`, the list of columns to use.
         trials_column: The column of trials, if each row holds totals.
         header: Whether the file's first row names its columns. If False, columns are numbered from
             0.
+        missing: What a blank reward means: 0, or "drop" to leave it out. By default it is an error.
+        minimize: If True, the rewards are negated, so that the lowest is the best. For a column
+            that is named like a cost, you must pass True or False.
         instance_seed: The seed from which the instance, that is the means, is drawn. `reset(seed=)`
             does not affect it, so envs with different seeds play the same bandit.
         resample: If True, every `reset` draws new means, so that each run of `compare` has its own.
@@ -144,6 +147,8 @@ class KArmedEnv(BanditEnv):
         reward_column: str | int | Sequence[str | int] | None = None,
         trials_column: str | int | None = None,
         header: bool | None = None,
+        missing: Literal[0, "drop"] | None = None,
+        minimize: bool | None = None,
         instance_seed: int = 0,
         resample: bool = False,
         render_mode: str | None = None,
@@ -154,6 +159,8 @@ class KArmedEnv(BanditEnv):
             "reward_column": reward_column,
             "header": header,
             "trials_column": trials_column,
+            "missing": missing,
+            "minimize": minimize,
         }
         if data is None:
             validation.refuse_without_data(**reading)
@@ -181,7 +188,8 @@ class KArmedEnv(BanditEnv):
 def _recorded_arms(table: Rewards | Rates, resample: bool) -> tuple[KArmed, dict[str, Any]]:
     instance = Instance(table.means[None], resample)
     if isinstance(table, Rates):
-        return KArmed(table.means.copy(), instance, Bernoulli()), Bernoulli().facts()
+        kind = NegatedBernoulli() if table.means.min() < 0 else Bernoulli()
+        return KArmed(table.means.copy(), instance, kind), kind.facts()
     return Recorded(table, instance), table.facts()
 
 

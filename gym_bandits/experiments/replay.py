@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete
@@ -48,6 +48,8 @@ def replay(
     propensity: str | int | None = None,
     context: str | int | Sequence[str | int] | None = None,
     header: bool | None = None,
+    missing: Literal[0, "drop"] | None = None,
+    minimize: bool | None = None,
     runs: int = 20,
     seed: int = 0,
     compiled: bool | None = None,
@@ -84,7 +86,7 @@ def replay(
     segment's rows separately.
 
     Args:
-        log: The path of a CSV or TSV file, or a DataFrame.
+        log: The path of a CSV, TSV, .xlsx or .parquet file, or a DataFrame.
         agents: A list of agents, which are named by their `repr`, or a dict from names to agents.
         action: The column of actions. Its sorted values are the arms.
         reward: The column of rewards.
@@ -93,6 +95,9 @@ def replay(
         context: The columns that agents see, encoded as `Contextual-v0` encodes features.
         header: Whether the file's first row names its columns. If False, columns are numbered from
             0.
+        missing: What a blank reward means: 0, or "drop" to leave it out. By default it is an error.
+        minimize: If True, the rewards are negated, so that the lowest is the best. For a column
+            that is named like a cost, you must pass True or False.
         runs: How many times each agent goes through the log. A learner does so at least twice,
             because its interval needs the variance between runs.
         seed: The seed of the agents' random choices and of the shuffles.
@@ -119,7 +124,7 @@ def replay(
     from gym_bandits.experiments.log_checks import check_propensities
 
     agents, runs = _checked(agents), count("runs", runs, MAX_RUNS)
-    loaded = load_log(log, action, reward, propensity, context, header)
+    loaded = load_log(log, action, reward, propensity, context, header, missing, minimize)
     rows, arms = len(loaded.actions), loaded.by_arm.names
     if len(agents) * runs * words(rows) > MAX_RECORDED:
         raise ValueError(

@@ -55,6 +55,15 @@ class Bernoulli(Distribution):
         return 1.0 if rng.random() < mean else 0.0
 
 
+class NegatedBernoulli(Distribution):
+    """A loss of 1 or nothing, for a rate that is to be minimised."""
+
+    low, high, sigma = -1.0, 0.0, 0.5
+
+    def draw(self, mean: float, rng: np.random.Generator) -> float:
+        return -1.0 if rng.random() < -mean else 0.0
+
+
 class Exponential(Distribution):
     low = 0.0
 

@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import re
 
 import gymnasium as gym
 import pandas as pd
@@ -133,6 +134,44 @@ def test_checkpoints_and_captions(tmp_path):
     assert results.arm_names == ["new", "old"]
     with pytest.raises(ValueError, match="another env or other data"):
         compare(make(DAYS.assign(visitors=2000)), [Random()], **options)
+
+
+@pytest.mark.parametrize("compiled", [False, pytest.param(True, marks=pytest.mark.parity)])
+def test_a_minimised_rate_pays_minus_what_it_would_have_paid(compiled):
+    env = gym.make(make(DAYS, minimize=True, missing=0).spec)
+    assert (arms(env), Task.of(env).reward_range) == ({"new": -0.2, "old": -0.05}, (-1, 0))
+    lost, won = (
+        compare(each, {"a": Random()}, runs=2, horizon=200, compiled=compiled)["a"].reward
+        for each in (env, make(DAYS))
+    )
+    assert won.any()
+    assert lost.tolist() == (-won).tolist()
+
+
+@pytest.mark.parametrize(
+    ("command", "flags", "remedies"),
+    [
+        (
+            "run KArmed-v0 --set arm_column=page --set reward_column=cost --set data=log.csv",
+            ["--set missing=0", "--set minimize=true"],
+            ["--set missing=", "--set minimize=True"],
+        ),
+        (
+            "replay log.csv --action page --reward cost",
+            ["--missing 0", "--minimize"],
+            ["--missing", "--minimize, --no-minimize"],
+        ),
+    ],
+)
+def test_the_commands_take_missing_and_minimize(saved, monkeypatch, command, flags, remedies):
+    monkeypatch.chdir(saved("page,cost\n" + "a,4\nb,8\na,\nb,4\n" * 100, "log.csv").parent)
+    command += " --agent Random --runs 2 --no-compiled"
+    for flag, remedy in zip(flags, remedies, strict=True):
+        assert f"On the command line: {remedy}" in CliRunner().invoke(app, command).output
+        command += f" {flag}"
+    result = CliRunner().invoke(app, command)
+    assert result.exit_code == 0, result.output
+    assert re.search(r"logged +-4|Random\(\) +-[34],", result.output), result.output
 
 
 def test_the_command_line(saved):
