@@ -14,7 +14,7 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 
 from gym_bandits.agents import Agent, Task
-from gym_bandits.introspection import warn
+from gym_bandits.agents.task import layers
 
 try:
     import torch
@@ -44,9 +44,8 @@ class RegretCallback(BaseCallback):
     `regret/cumulative` is the sum over all training steps, and is also kept in `cumulative_regret`.
     `regret/episode` is the mean total of the episodes that ended.
 
-    A step's regret is its `info["regret"]`. If those do not add up to `info["cumulative_regret"]`,
-    as under a wrapper that repeats or skips actions, the callback warns, and only `regret/episode`
-    is right. It also works with the algorithms of sb3-contrib, except ARS with `async_eval`.
+    Under a wrapper that repeats or skips actions, a step's regret is that of all its pulls. The
+    callback also works with the algorithms of sb3-contrib, except ARS with `async_eval`.
 
     Attributes:
         cumulative_regret: The regret of all training steps so far.
@@ -59,11 +58,18 @@ class RegretCallback(BaseCallback):
         self.cumulative_regret = 0.0
 
     def _on_training_start(self) -> None:
-        self._totals: dict[int, float] = {}  # each env's last info["cumulative_regret"]
-        self._warned = False
+        envs = self.training_env.unwrapped
+        # Each env's regret so far in its episode, which an earlier call of learn may have begun.
+        self._totals: list[float | None] = [None if self.num_timesteps else 0.0] * envs.num_envs
+        if (
+            self.num_timesteps
+            and isinstance(envs, vec_env.DummyVecEnv | vec_env.SubprocVecEnv)
+            and envs.has_attr("episode_regret")
+        ):
+            self._totals = [total for _, total, _ in envs.env_method("episode_regret")]
         # Other algorithms, such as ARS, do not pass a step's results to their callbacks.
         if not isinstance(self.model, OnPolicyAlgorithm | OffPolicyAlgorithm):
-            self._watcher = _StepWatcher(self.training_env.unwrapped)
+            self._watcher = _StepWatcher(envs)
 
     def _on_training_end(self) -> None:
         if self._watcher is not None:
@@ -83,8 +89,8 @@ class RegretCallback(BaseCallback):
         for i, (info, done) in enumerate(steps):
             if "regret" not in info:
                 raise ValueError("RegretCallback needs an env that reports info['regret'].")
-            self._check_sum(i, info)
-            regret = info["regret"]
+            regret = _regret_of_step(info, self._totals[i])
+            self._totals[i] = 0.0 if done else info.get("cumulative_regret")
             self.cumulative_regret += regret
             self.logger.record_mean("regret/per_step", regret)
             self.logger.record_mean("regret/optimal", float(regret == 0))
@@ -93,22 +99,15 @@ class RegretCallback(BaseCallback):
         self.logger.record("regret/cumulative", self.cumulative_regret)
         return True
 
-    def _check_sum(self, env: int, info: dict[str, Any]) -> None:
-        if self._warned or "cumulative_regret" not in info:
-            return
-        regret, total, before = info["regret"], info["cumulative_regret"], self._totals.get(env)
-        self._totals[env] = total
-        if before is None or any(  # the episode goes on, or a new one has begun
-            math.isclose(total, start + regret, rel_tol=1e-5, abs_tol=1e-9) for start in (before, 0)
-        ):
-            return
-        self._warned = True
-        warn(
-            "The steps' info['regret'] do not add up to info['cumulative_regret'], as happens when "
-            "a wrapper repeats or skips actions. RegretCallback's regret/per_step, regret/optimal "
-            "and regret/cumulative are then wrong. Let the wrapper set info['regret'] to the sum "
-            "over the pulls of its step, or read regret/episode."
-        )
+
+def _regret_of_step(info: dict[str, Any], before: float | None) -> float:
+    """A wrapper that makes several pulls in a step, or none, passes on the last pull's `info`."""
+    regret, total = info["regret"], info.get("cumulative_regret")
+    if total is None or before is None:
+        return regret
+    is_one_pull = math.isclose(total, before + regret, rel_tol=1e-12)
+    was_reset = total == regret != before  # as by an evaluation on the training env
+    return regret if is_one_pull or was_reset else total - before
 
 
 class _StepWatcher:
@@ -230,7 +229,8 @@ def as_agent(
     The agent plays a snapshot of the policy, and learns no further. The model's action box is
     mapped onto the env's, so a model trained under `RescaleAction` can play the bare env. A
     `MaskablePPO` keeps to the env's `info["action_mask"]`. A recurrent policy keeps its memory from
-    pull to pull, and clears it when an episode starts.
+    pull to pull, and clears it when an episode starts. The agent refuses a delay, and an env that
+    lacks the `NormalizeObservation` or `RescaleObservation` wrapper of its training.
 
     Args:
         model: A model of Stable-Baselines3 or sb3-contrib.
@@ -380,6 +380,7 @@ def _same_choices(trained: Any, given: Any) -> bool:
 class _Trained(Agent):
     scalings: tuple[_Scaling, ...] = ()
     noise_lasts: int | None = None  # with gSDE, for so many pulls, or -1 for the whole run
+    wrappers: list[type] | None = None  # that scaled its observations, if its env is known
     memory: Any = None  # of a recurrent policy
     pulls = 0  # that the player has sampled
 
@@ -395,6 +396,9 @@ class _Trained(Agent):
         self.epsilon = 0.0 if deterministic else getattr(model, "exploration_rate", 0.0)
         self.continuous = isinstance(model.action_space, Box)
         self.noise_lasts = model.sde_sample_freq if model.use_sde else None
+        if (envs := model.get_env()) is not None:
+            scalers = gym.wrappers.NormalizeObservation, gym.wrappers.RescaleObservation
+            self.wrappers = [cls for cls in scalers if envs.env_is_wrapped(cls)[0]]
 
     def __repr__(self) -> str:
         return self.name if self.deterministic else f"{self.name}(deterministic=False)"
@@ -435,18 +439,29 @@ class _Trained(Agent):
                 "memory=. Frame stacking by VecFrameStack cannot be reproduced."
             )
         if task.delay:
-            warn(
-                f"A delay has no effect on {self.name}, which learns nothing from update. Rewards "
-                "in its observation, as on MetaBandit-v0, still reach it at once."
+            raise ValueError(
+                f"A delay can have no effect on {self.name}, which learns nothing from update. "
+                "Rewards in its observation, as on MetaBandit-v0, would still reach it at once. "
+                "Remove Delayed or Batched."
             )
         unbounded = isinstance(seen, Box) and np.isinf(seen.low).all()
-        if unbounded and isinstance(given, Box) and np.isfinite(given.low).all():
-            warn(
+        bounded_now = isinstance(given, Box) and np.isfinite(given.low).all()
+        if self.wrappers is None and unbounded and bounded_now:
+            raise ValueError(
                 f"{self.name} was trained on unbounded observations, as NormalizeObservation "
-                f"gives, but this env has {given}. Wrap it as in training."
+                f"gives, but this env has {given}. Wrap it as in training. If there was no such "
+                "wrapper, load the model with the env that it was trained on."
             )
         vars(self).pop("player", None)
         self.memory, self.pulls = None, 0
+
+    def check_wrappers(self, env: gym.Env[Any, Any]) -> None:
+        for cls in self.wrappers or ():
+            if not any(isinstance(layer, cls) for layer in layers(env)):
+                raise ValueError(
+                    f"{self.name} was trained under {cls.__name__}, which this env lacks. "
+                    "Wrap it as in training."
+                )
 
     def reset_recurrent_state(self) -> None:
         self.memory = None

@@ -133,17 +133,11 @@ class Repeat(gym.Wrapper):
         return steps[-1]
 
 
-def test_the_callback_warns_when_a_wrapper_hides_pulls():
-    def logged(sums):
-        env = Repeat(gym.make("KArmed-v0", means=[0, 2], noise=0, max_episode_steps=16), sums)
-        model = PPO("MlpPolicy", env, n_steps=16, batch_size=16, n_epochs=1, seed=0)
-        model.learn(16, callback := RegretCallback())
-        return callback.cumulative_regret, sum(4 * (8 - e["r"]) for e in model.ep_info_buffer)
-
-    with pytest.warns(UserWarning, match="repeats or skips actions") as caught:
-        logged(sums=False)
-    assert len(caught) == 1
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        total, expected = logged(sums=True)
-    assert total == expected > 0
+@pytest.mark.parametrize("sums", [False, True])
+def test_the_callback_counts_the_pulls_that_a_wrapper_hides(sums):
+    env = Repeat(gym.make("KArmed-v0", means=[0, 2], noise=0, max_episode_steps=16), sums)
+    model = PPO("MlpPolicy", env, n_steps=6, batch_size=6, n_epochs=1, seed=0)
+    model.learn(6, first := RegretCallback())  # which stops in mid-episode
+    model.learn(6, second := RegretCallback(), reset_num_timesteps=False)
+    expected = sum(4 * (8 - episode["r"]) for episode in model.ep_info_buffer)
+    assert first.cumulative_regret + second.cumulative_regret == expected > 0

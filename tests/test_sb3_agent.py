@@ -240,7 +240,11 @@ def test_masks_of_slates_and_a_models_own_predict_are_refused():
 
 def test_a_missing_gymnasium_wrapper_is_noticed():
     normalised = PPO("MlpPolicy", gym.wrappers.NormalizeObservation(arms()))
-    with pytest.warns(UserWarning, match="NormalizeObservation"):
+    with pytest.raises(ValueError, match="under NormalizeObservation, which this env lacks"):
+        compare(arms(), [as_agent(normalised)])
+    actions(lambda: gym.wrappers.NormalizeObservation(arms()), as_agent(normalised))
+    normalised.env = None  # as after loading
+    with pytest.raises(ValueError, match="as NormalizeObservation gives"):
         actions(arms, as_agent(normalised))
     stacked = as_agent(PPO("MlpPolicy", gym.wrappers.FrameStackObservation(arms(), 2)))
     with pytest.raises(ValueError, match="wrap the env as in training"):
@@ -253,7 +257,7 @@ def test_another_memory_and_a_delay_are_noticed():
     with pytest.raises(ValueError, match=r"same arguments.*memory="):
         compare("MetaBandit-v0", [agent])
     for late in Delayed(agent, 5), Batched(agent, 5):
-        with pytest.warns(UserWarning, match="delay has no effect on PPO"):
+        with pytest.raises(ValueError, match="delay can have no effect on PPO"):
             compare(env, [late], runs=1)
 
 

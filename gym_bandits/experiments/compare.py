@@ -37,10 +37,12 @@ def compare(
     on the env, the agent, `seed` and `horizon`, and more runs leave the earlier ones unchanged.
     Neither the env nor the agents are modified.
 
-    While your own agent or problem runs, `np.random`, `random` and an unseeded `task.action_space`
-    are seeded for that run, and the global generators are restored afterwards. Threads take turns
-    at such runs in Python, unless the agent's class sets `thread_safe = True`. Only the first three
-    runs of each agent are checked for state that is kept outside it.
+    Each run seeds `np.random`, `random`, torch if it is imported, and every generator or space that
+    your agent, problem or env holds, both before `reset` and after it. The global generators are
+    restored afterwards. If runs change a global, a class attribute or a default argument, a few
+    are repeated to see whether that changes later runs. If so, the variable is restored after each
+    run, or an error names it. Threads take turns at runs of your code in Python, unless the agent's
+    class sets `thread_safe = True`.
 
     A checkpoint identifies the built-in envs and agents by their settings, a data file by its
     contents, and other envs and wrappers by their attributes. It identifies your agent or problem
@@ -83,6 +85,7 @@ def compare(
     Raises:
         ValueError: If an argument is invalid, or no agent has a quantity in `record`.
         RuntimeError: If an agent or a problem raises during a run. The message names the run.
+            Also if one run has changed another through a shared variable.
 
     >>> from gym_bandits.agents import ExploreFirst
     >>> env = gym.make("KArmed-v0", means=[0, 1], noise=0)
@@ -96,6 +99,7 @@ def compare(
     with Checkpoints() as saved:
         if checkpoint is not None:
             saved.lock(checkpoint, checkpoint)
-            saved.add(checkpoint, job)
+            with job.inspecting():
+                saved.add(checkpoint, job)
         dispatch([job], options, saved)
     return job.results()

@@ -1,9 +1,7 @@
 """One run, kept in full."""
 
-import contextlib
 import copy
 import math
-import weakref
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,20 +9,17 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
-from gym_bandits.agents import Agent
+from gym_bandits.agents import Agent, Task
 from gym_bandits.agents.adapters import adapt
-from gym_bandits.agents.support.units import warn_of_units
 from gym_bandits.agents.support.validation import check_agent, count
-from gym_bandits.envs.inspection import env_and_task, users_problem
-from gym_bandits.experiments.execution import isolation
+from gym_bandits.envs.inspection import env_and_task, spare_env
+from gym_bandits.experiments.execution.isolation import open_run, shared_by
+from gym_bandits.experiments.execution.job import check_wrappers
 from gym_bandits.simulation import streams
-from gym_bandits.simulation.run import InEnv, open_run
-from gym_bandits.simulation.trust import is_ours
+from gym_bandits.simulation.isolation import SharedState
+from gym_bandits.simulation.run import InEnv
 
 MAX_KEPT = 5 * 10**8  # numbers in a trajectory
-
-# For each class of agent, what its last call of `play` changed outside the agent.
-_LEAKS = weakref.WeakKeyDictionary[type, isolation.LeakDetector]()
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +50,8 @@ def play(
 ) -> Trajectory:
     """Reset the agent and the env, and run the standard step loop for `horizon` pulls.
 
-    If an episode ends earlier, the env is reset and the agent keeps learning.
+    If an episode ends earlier, the env is reset and the agent keeps learning. Generators are seeded
+    as in `compare`, and a global or a class attribute that would change the next run is restored.
 
     Args:
         env: A Gymnasium env or its ID.
@@ -81,6 +77,22 @@ def play(
     if count("run", run, 2**63, low=0) and seed is None:
         raise ValueError(f"run={run} needs the seed that compare had, which is 0 by default.")
     states = streams.states(streams.checked_seed(seed), int(run), 1)[0]
+    check_agent(agent)
+    check_wrappers(agent, env)
+    shared = shared_by(env, agent, in_use=True)
+
+    def repeat() -> bytes:
+        with spare_env(env) as spare:
+            return _numbers(_played(spare, copy.deepcopy(agent), task, states, shared))
+
+    with shared.watching(type(agent).__name__, lambda: _numbers(played), repeat, True):
+        played = _played(env, agent, task, states, shared)
+    return played
+
+
+def _played(
+    env: gym.Env[Any, Any], agent: Agent, task: Task, states: np.ndarray, shared: SharedState
+) -> Trajectory:
     space, horizon = task.observation_space, task.horizon
     numeric = isinstance(space, Box | Discrete)
     shape = (space.shape or ()) if numeric else ()
@@ -91,22 +103,10 @@ def play(
             "Use compare, whose memory does not grow with the horizon."
         )
     observations = np.empty((horizon, *shape), space.dtype if numeric else object)
-    check_agent(agent)
-    warn_of_units(type(agent).__name__, agent, task)
     world = InEnv(env, states)
     actions = np.empty((horizon, *(task.action_space.shape or ())), world.actions.dtype)
     rewards, regrets = np.empty(horizon), np.empty(horizon)
-    ours, name = is_ours(agent) and users_problem(env) is None, type(agent).__name__
-    isolation.warn_of_ignored_settings(env)
-    isolation.check_problems_seeding(env)
-    with contextlib.ExitStack() as stack:
-        player = adapt(agent, task, world.has_mask)
-        loop = stack.enter_context(open_run(world, player, task, states, not ours))
-        leaks = _LEAKS.setdefault(type(agent), isolation.LeakDetector())
-        if not ours:
-            isolation.check_agents_seeding(name, loop.agent, task)
-            stack.callback(lambda: isolation.warn_of_leak(name, leaks.leaked))
-            stack.enter_context(leaks.watching(world, agent))
+    with open_run(world, adapt(agent, task, world.has_mask), task, states, shared) as loop:
         world.start()
         for t in range(horizon):
             observations[t] = world.observe() if numeric else copy.deepcopy(world.observe())
@@ -114,3 +114,7 @@ def play(
             actions[t] = world.sent
     actions = actions if world.actions.shape else actions.reshape(horizon)
     return Trajectory(observations, actions, rewards, None if np.isnan(regrets).all() else regrets)
+
+
+def _numbers(played: Trajectory) -> bytes:
+    return played.actions.tobytes() + played.rewards.tobytes()

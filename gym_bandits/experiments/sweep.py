@@ -10,14 +10,15 @@ from typing import Any
 import gymnasium as gym
 
 from gym_bandits.envs import inspection
-from gym_bandits.experiments.execution import isolation
 from gym_bandits.experiments.execution.checkpoint import Checkpoints
 from gym_bandits.experiments.execution.dispatch import dispatch
 from gym_bandits.experiments.execution.job import Job, Options, named, naming
 from gym_bandits.experiments.results.files import PathLike
 from gym_bandits.experiments.results.grid import Grid
 from gym_bandits.experiments.results.sweeps import Sweep
+from gym_bandits.simulation.isolation import SharedState
 from gym_bandits.simulation.run import has_mask
+from gym_bandits.simulation.shared_state import code_in
 
 
 def sweep(
@@ -38,7 +39,8 @@ def sweep(
     """Run `compare` for every combination of settings, each with the same seed.
 
     Each combination is a *point* of the grid. All points are set up and checked, in this process,
-    before any of them runs. They may differ in their agents and in their env's time limit.
+    before any of them runs. They may differ in their agents and in their env's time limit. Each
+    runs with the globals and class attributes that its own call of `setup` assigned.
 
     Args:
         setup: A function that takes a point's settings by name and returns `(env, agents)`. Agents
@@ -73,7 +75,7 @@ def sweep(
     """
     if not callable(setup):
         raise TypeError(f"setup must be a function that returns (env, agents), got {setup!r}.")
-    checked, jobs, shared = Grid(grid), [], []
+    checked, jobs, before = Grid(grid), [], SharedState(code_in(setup))
     options = Options(runs, seed, workers, executor, compiled, progress, record, at)
     for point in checked.points:
         with naming(text := checked.text(point)):
@@ -83,15 +85,18 @@ def sweep(
             agents = copy.deepcopy(named(agents, task, has_mask(env), by_class=True))
             jobs.append(Job(env, task, agents, options, text))
             jobs[-1].detach()
-            if code := isolation.users_code(env, *agents.values()):
-                shared.append((code, isolation.shared_state(code)))
-    isolation.warn_of_shared_settings(shared)
+    shared = [each for job in jobs for each in job.shared]
+    first_values = (item for each in (before, *shared) for item in each.first.items())
+    assigned = {name for name, saved in first_values if saved.differs()}
+    for each in shared:
+        each.keep_as_settings(assigned)
     with Checkpoints() as saved:
         if checkpoint is not None:
             saved.lock(_folder(checkpoint) / "sweep", checkpoint)
             for point, job in zip(checked.points, jobs, strict=True):
                 name = hashlib.sha256(checked.key(point).encode()).hexdigest()[:20]
-                saved.add(Path(checkpoint, f"{name}.npz"), job, checked.stored(point))
+                with job.inspecting():
+                    saved.add(Path(checkpoint, f"{name}.npz"), job, checked.stored(point))
         dispatch(jobs, options, saved)
     return Sweep(checked, [job.results() for job in jobs])
 

@@ -10,7 +10,7 @@ from gym_bandits.compiler.core.kernels import kernel
 from gym_bandits.compiler.core.layout import Hints, NativeObject
 from gym_bandits.compiler.core.program import Program
 from gym_bandits.simulation import streams
-from gym_bandits.simulation.measurements import NEXT, RUN, STOP, Report, new_signal, record
+from gym_bandits.simulation.measurements import NEXT, RUN, SLICE, STOP, Report, new_signal, record
 from gym_bandits.simulation.run import Run
 from gym_bandits.simulation.streams import AGENT, ENV, WORDS
 from gym_bandits.simulation.trust import is_ours
@@ -45,6 +45,12 @@ class CompiledRun:
         while not self.kernel(*own, report, start, stop, states, signal):
             start = int(signal[RUN])
             pause()
+
+    def start(self, report: Report, i: int, states: np.ndarray, signal: np.ndarray) -> None:
+        """Reset the problem for a run, and pause before its first pull."""
+        size, signal[SLICE] = signal[SLICE], -1
+        self.kernel(self.native.address, self.block, self.live, report, i, i + 1, states, signal)
+        signal[SLICE] = size
 
     def release(self) -> None:
         """Free the arrays that the last run allocated."""

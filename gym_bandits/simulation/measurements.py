@@ -28,7 +28,6 @@ class Report(NamedTuple):
     curves: np.ndarray  # of the run in progress
     recorded: np.ndarray  # runs × chosen pulls × numbers
     pace: int = 1  # how many runs like these fit into a task's time
-    leaked: tuple[str, ...] = ()  # the globals and class attributes that passed from run to run
     compile_errors: tuple[str, ...] = ()  # why the runs were made in the step loop after all
 
     @classmethod

@@ -1,10 +1,7 @@
 """One run: an agent, and a world that is a Gymnasium env or a bare problem."""
 
-import contextlib
-import copy
-import dataclasses
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
@@ -53,10 +50,7 @@ class MaskedRun(Run):
     def choose(self, obs: Any) -> Any:
         choice = self.agent.act(obs, self.rng, mask=self.world.mask().copy())
         if not self.world.mask()[self.actions.checked(choice)]:
-            raise ValueError(
-                "The agent chose an unavailable arm. Choose one where mask is 1. The mask holds "
-                "integers, so index with mask == 1 or mask == 0, and not with mask or ~mask."
-            )
+            raise ValueError("The agent chose an unavailable arm. Choose one where mask is True.")
         return choice
 
 
@@ -97,31 +91,6 @@ def has_mask(env: gym.Env[Any, Any]) -> bool:
     return getattr(getattr(env.unwrapped, "hidden_problem", None), "has_mask", False)
 
 
-@contextlib.contextmanager
-def open_run(
-    world: "World", agent: Agent, task: Task, states: np.ndarray, seed_globals: bool
-) -> Iterator[Run]:
-    """Begin a run in the step loop.
-
-    A user's code needs `seed_globals`, which seeds `np.random` and `random` while the run lasts.
-    Threads take turns at such runs.
-    """
-    if not seed_globals:
-        yield new_run(world, agent, task, states)
-        return
-    with streams.globals_seeded(states):
-        yield new_run(world, agent, _with_seeded_space(task, states), states)
-
-
-def _with_seeded_space(task: Task, states: np.ndarray) -> Task:
-    """Let `task.action_space.sample()` follow the run's seed, unless the user has seeded it."""
-    if task.action_space._np_random is not None:
-        return task
-    space = copy.deepcopy(task.action_space)
-    space.seed(int(states[streams.AGENT, 0]))
-    return dataclasses.replace(task, action_space=space)
-
-
 class World:
     """What an agent pulls from, with the true means, which only measurements may read."""
 
@@ -137,8 +106,8 @@ class World:
         return self.observe()
 
     def mask(self) -> np.ndarray:
-        """1 for each arm that the next pull may choose, and 0 for the others."""
-        return self.problem.action_mask().view(np.int8)
+        """Whether the next pull may choose each arm."""
+        return self.problem.action_mask()
 
     def arm_rewards(self) -> np.ndarray:
         """Each arm's reward in the last pull, or NaN if it was not revealed."""
@@ -158,10 +127,10 @@ class World:
 class InEnv(World):
     """Any env, through the standard `reset` and `step`. `sent` is the last action that it got."""
 
-    on_start: Callable[[], None] | None = None  # called once the env has had its first reset
-
     def __init__(self, env: gym.Env[Any, Any], states: np.ndarray) -> None:
         self.env, self.state = env, states[streams.ENV]
+        self.reset: Callable[..., Any] = env.reset  # which `open_run` wraps, to seed around it
+        self.given_rng = streams.generator(self.state)  # for one of our envs
         self.core: Any = env.unwrapped
         self.problem: Any = getattr(self.core, "hidden_problem", None)
         self.actions = actions_in(env.action_space, getattr(self.problem, "has_feedback", False))
@@ -181,16 +150,14 @@ class InEnv(World):
 
     def start(self) -> None:
         if self.problem is not None:
-            self.core.begin_run(streams.generator(self.state))
+            self.core.begin_run(self.given_rng)
         seed = int(self.state[0]) >> 33  # some envs take only 31 bits
-        self.obs, self.info = self.env.reset(seed=seed)
-        if self.on_start:
-            self.on_start()
+        self.obs, self.info = self.reset(seed=seed)
 
     def observe(self) -> Any:
         """The observation for the next pull, in a new episode if the last one is over."""
         if self.ended:
-            self.obs, self.info = self.env.reset()
+            self.obs, self.info = self.reset()
             self.ended = False
             self.on_new_episode()
         return self.obs
@@ -203,8 +170,8 @@ class InEnv(World):
 
     def mask(self) -> np.ndarray:
         if self.has_mask or "action_mask" in self.info:
-            return self._reported("action_mask")
-        return np.ones(self.actions.n_arms, np.int8)
+            return self._reported("action_mask") != 0
+        return np.ones(self.actions.n_arms, bool)
 
     def arm_rewards(self) -> np.ndarray:
         return np.where(self._reported("revealed"), self._reported("arm_rewards"), np.nan)
@@ -258,7 +225,7 @@ class InUnmaskedProblem(InProblem):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.everything = np.ones(self.actions.n_arms, np.int8)
+        self.everything = np.ones(self.actions.n_arms, bool)
 
     def mask(self) -> np.ndarray:
         return self.everything

@@ -1,10 +1,12 @@
-"""State and randomness that escape a run's copies and its seed."""
+"""Runs are independent, whatever state and randomness a user's code keeps outside its copies."""
 # ruff: noqa: NPY002, RUF012
 
 import functools
-import logging
+import multiprocessing
 import random
-from concurrent.futures import ProcessPoolExecutor
+import sys
+import types
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 
 import gymnasium as gym
 import numpy as np
@@ -13,16 +15,27 @@ import pytest
 from gym_bandits import compare, play, sweep
 from gym_bandits.agents import Agent, PerContext
 from gym_bandits.problems import Problem
+from gym_bandits.simulation.isolation import trial
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
-GAP, TOTALS, CLEARED = 0.1, np.zeros(10), np.zeros(10)
-LOGGER = logging.getLogger(__name__)
-SHORT = {"runs": 3, "horizon": 5}
+GAP, PULLS, LOG, TRIED = 0.1, 0, [], np.zeros(3)
+CONFIG, DICE = types.SimpleNamespace(tried=0, arm=0), random.Random(0)
+THIRD_IS_BEST = {"means": [0, 0, 1], "noise": 0, "max_episode_steps": 10}
 
 
-def env_of(problem):
-    return gym.make("CustomBandit-v0", problem=problem, max_episode_steps=5)
+def env_of(problem, **more):
+    return gym.make("CustomBandit-v0", problem=problem, max_episode_steps=10, **more)
+
+
+def outcome(env, agent, runs=5, **more):
+    return compare(env, {"a": agent}, runs=runs, **more)["a"]
+
+
+@pytest.fixture(scope="module")
+def pool():
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        yield pool
 
 
 class First(Agent):
@@ -38,21 +51,109 @@ class Still(Problem):
         return self.table
 
 
-class OnClass(First):
-    totals = np.zeros(10)
-
-    def update(self, obs, action, reward):
-        self.totals[action] += reward
+# Each of these tries the arms in turn and then keeps the third, unless it remembers another run.
 
 
-class InGlobal(First):
-    def update(self, obs, action, reward):
-        TOTALS[action] += reward
+class OnClass(Agent):
+    history = []
+
+    def act(self, obs, rng):
+        self.history.append(obs)
+        return min(len(self.history) - 1, 2)
 
 
-class InDefault(First):
-    def update(self, obs, action, reward, seen=[]):  # noqa: B006
-        seen.append(reward)
+class InArray(Agent):
+    def act(self, obs, rng):
+        arm = 2 if TRIED.all() else TRIED.argmin()
+        TRIED[arm] = 1
+        return arm
+
+
+class InNumber(Agent):
+    def act(self, obs, rng):
+        global PULLS
+        PULLS += 1
+        return min(PULLS - 1, 2)
+
+
+class InNamespace(Agent):
+    def act(self, obs, rng):
+        CONFIG.tried += 1
+        return min(CONFIG.tried - 1, 2)
+
+
+class InDefault(Agent):
+    def act(self, obs, rng, seen=[]):  # noqa: B006
+        seen.append(obs)
+        return min(len(seen) - 1, 2)
+
+
+class InNewAttribute(Agent):
+    def act(self, obs, rng):
+        type(self).pulls = getattr(self, "pulls", 0) + 1
+        return min(self.pulls - 1, 2)
+
+
+def in_closure():
+    pulls = 0
+
+    class InClosure(Agent):
+        def act(self, obs, rng):
+            nonlocal pulls
+            pulls += 1
+            return min(pulls - 1, 2)
+
+    return InClosure()
+
+
+@pytest.mark.parametrize(
+    "make", [OnClass, InArray, InNumber, InNamespace, InDefault, InNewAttribute, in_closure]
+)
+def test_state_outside_an_agent_reaches_no_other_run(make, pool):
+    env, agent = gym.make("KArmed-v0", **THIRD_IS_BEST), make()
+    assert [play(env, agent).regrets.sum() for _ in range(2)] == [2, 2]
+    for executor in None, pool:
+        results = compare(env, {"a": agent, "b": PerContext(agent)}, runs=5, executor=executor)
+        assert [each.total_regret.tolist() for each in results.values()] == [[2] * 5] * 2
+
+
+def test_a_problem_that_wears_out_a_class_attribute():
+    class Wears(Still):
+        appeal = [1.0, 2.0]
+
+        def means(self):
+            return self.appeal
+
+        def advance(self, action, reward, rng):
+            self.appeal[action] *= 0.5
+
+    assert set(outcome(env_of(Wears(), noise=0), First()).total_reward) == {2 - 0.5**9}
+
+
+def test_a_leak_that_shows_only_in_a_late_run_is_named():
+    class Tires(Agent):
+        pulls, log = 0, []
+
+        def act(self, obs, rng):
+            Tires.pulls += 1
+            self.log.append(obs)
+            return 2 * (Tires.pulls < 95)
+
+    with pytest.raises(RuntimeError, match=r"not independent: .* left in Tires\.pulls changes"):
+        outcome(gym.make("KArmed-v0", **THIRD_IS_BEST), Tires(), runs=11)
+
+
+def test_an_instance_that_the_first_run_keeps_on_the_class_is_named():
+    class Keeps(Still):
+        drawn = {}
+
+        def reset(self, rng):
+            self.table = self.drawn.setdefault("means", rng.random(2))
+
+    env = env_of(Keeps())
+    Keeps.drawn.clear()
+    with pytest.raises(RuntimeError, match=r"Keeps\.drawn"):
+        outcome(env, First())
 
 
 @functools.cache
@@ -60,55 +161,81 @@ def square(x):
     return x * x
 
 
-class Tidy(First):
-    """All that it shares is constant, or put back by reset."""
+class Logs(OnClass):
+    """It has a log, a counter and a cache, beside the history that leaks."""
 
-    settings = {"rate": 0.1}
+    resets, squares = 0, {}
 
     def reset(self, task):
-        CLEARED[:] = 0
+        Logs.resets += 1
+        LOG.append([Logs.resets])
 
     def update(self, obs, action, reward):
-        LOGGER.debug("reward %s", square(reward))
-        CLEARED[action] += self.settings["rate"] * reward * np.random.rand()
+        LOG[-1].append(self.squares.setdefault(action, square(action)))
 
 
-@pytest.mark.parametrize(
-    ("agent", "name"),
-    [
-        (OnClass(), "OnClass.totals"),
-        (PerContext(InGlobal()), "TOTALS"),
-        (InDefault(), "a default argument of InDefault.update"),
-    ],
-)
-def test_state_that_passes_from_run_to_run_is_named(agent, name):
-    with pytest.warns(UserWarning, match=f"left in {name}.*reset") as caught:
-        compare("KArmed-v0", [agent], **SHORT)
-    assert [each.filename for each in caught] == [__file__]
-    play("KArmed-v0", agent, horizon=5)
-    with pytest.warns(UserWarning, match=f"left in {name}"):
-        play("KArmed-v0", agent, horizon=5)
+class InThisProcess(Executor):
+    def submit(self, function, *arguments):
+        future = Future()
+        future.set_result(function(*arguments))
+        return future
 
 
-def test_a_leak_in_a_worker_process_is_named():
-    with ProcessPoolExecutor(1) as pool, pytest.warns(UserWarning, match=r"OnClass\.totals"):
-        compare("KArmed-v0", [OnClass()], **SHORT, executor=pool, workers=1)
+@pytest.mark.parametrize("executor", [None, InThisProcess()])
+def test_a_log_a_counter_and_a_cache_lose_and_gain_nothing(executor, monkeypatch, tmp_path):
+    LOG.clear()
+    monkeypatch.setattr(Logs, "resets", 0)
+    env = gym.make("KArmed-v0", **THIRD_IS_BEST)
+    options = {"executor": executor, "record": "pull.action", "checkpoint": tmp_path / "job.npz"}
+    assert outcome(env, Logs(), **options).total_regret.tolist() == [2] * 5
+    play(env, Logs())
+    assert sorted(LOG) == [[run, 0, 1, *[4] * 8] for run in range(1, 7)]
+    assert Logs.squares == {0: 0, 1: 1, 2: 4}
 
 
-def test_a_problem_that_wears_out_a_class_attribute():
-    class Wears(Still):
-        appeal = [1.0, 2.0]
+def test_a_problems_log_and_a_compiled_agents_have_an_entry_for_each_run():
+    class Noted(Still):
+        def reset(self, rng):
+            self.table = np.random.default_rng(0).random(2)
+            LOG.append("problem")
 
-        def advance(self, action, reward, rng):
-            self.appeal[action] *= 0.9
+    class Notes(First):
+        def reset(self, task):
+            LOG.append("agent")
 
-    with pytest.warns(UserWarning, match=r"Wears\.appeal"):
-        compare(env_of(Wears()), [First()], **SHORT)
+    env = env_of(Noted())
+    LOG.clear()
+    outcome(env, First(), runs=3)
+    outcome("KArmed-v0", Notes(), runs=2, horizon=5, compiled=True)
+    assert LOG == ["problem"] * 3 + ["agent"] * 2
 
 
-def test_shared_state_that_reset_puts_back_is_fine():
-    assert compare("KArmed-v0", [Tidy()], **SHORT).runs == 3
-    assert [len(play("KArmed-v0", Tidy(), horizon=5).actions) for _ in range(3)] == [5] * 3
+def test_an_agent_that_never_repeats_may_keep_a_log_but_not_a_table():
+    class Unseeded(Agent):
+        log, table = [], np.zeros(10)
+
+        def act(self, obs, rng):
+            self.log.append(obs)
+            return np.random.default_rng().integers(10)
+
+    class Learns(Unseeded):
+        def update(self, obs, action, reward):
+            self.table[action] += reward
+
+    outcome("KArmed-v0", Unseeded(), horizon=30)
+    assert len(Unseeded.log) == 150
+    with pytest.raises(RuntimeError, match=r"no telling whether .* Unseeded\.table"):
+        outcome("KArmed-v0", Learns(), horizon=30)
+
+
+def test_a_trial_leaves_no_trace():
+    LOG.clear()
+    with trial(agent := Logs()):
+        agent.reset(None)
+    assert LOG == []
+
+
+# Sweeps
 
 
 class ReadsGlobal(Still):
@@ -123,102 +250,266 @@ class ReadsClass(Still):
         return [0, self.gap]
 
 
-class KeepsGlobal(ReadsClass):
-    def __init__(self):
-        self.gap = GAP
+@pytest.mark.parametrize("gaps", [[1, 2, 3], [4]])
+@pytest.mark.parametrize("by_value", [False, True])
+@pytest.mark.parametrize("where", ["here", "threads", "processes"])
+def test_each_point_of_a_sweep_has_its_own_settings(gaps, by_value, where, pool, monkeypatch):
+    monkeypatch.setattr(sys.modules[__name__], "GAP", 0.1)
+    monkeypatch.setattr(ReadsClass, "gap", 0.1)
+
+    class Local(Still):
+        def means(self):
+            return [0, GAP]
+
+    def setup(cls, gap):
+        global GAP
+        GAP = ReadsClass.gap = gap
+        return env_of([Local if by_value else ReadsGlobal, ReadsClass][cls]()), [First()]
+
+    with ThreadPoolExecutor(3) as threads:
+        executor = {"here": None, "threads": threads, "processes": pool}[where]
+        study = sweep(setup, {"cls": [0, 1], "gap": gaps}, runs=40, executor=executor)
+    assert study.summary()["regret"].tolist() == [10 * gap for gap in gaps] * 2
+    assert gaps[-1] == GAP
 
 
-@pytest.mark.parametrize(("cls", "name"), [(ReadsGlobal, "GAP"), (ReadsClass, "ReadsClass.gap")])
-def test_a_sweep_that_sets_shared_state(cls, name, monkeypatch):
-    def setup(gap):
-        monkeypatch.setitem(globals(), "GAP", gap)
-        monkeypatch.setattr(ReadsClass, "gap", gap)
-        return env_of(cls()), [First()]
+def test_a_sweep_with_a_setting_keeps_its_log_and_resumes_when_its_grid_grows(tmp_path):
+    class Plays(Agent):
+        def act(self, obs, rng):
+            return CONFIG.arm
 
-    with pytest.warns(UserWarning, match=f"setup changes {name}, a global"):
-        sweep(setup, {"gap": [1, 2]}, runs=2)
-
-
-def test_a_global_that_only_init_reads_is_fine(monkeypatch):
-    def setup(gap):
-        monkeypatch.setitem(globals(), "GAP", gap)
-        return env_of(KeepsGlobal()), [First()]
-
-    assert sweep(setup, {"gap": [1, 2]}, runs=2).summary()["regret"].tolist() == [5, 10]
-
-
-class Unseeded(Still):
-    def reset(self, rng):
-        self.table = np.random.default_rng().random(2)
-
-
-class UnseededRewards(Still):
-    def reward(self, action, rng):
-        return random.Random().random()
-
-
-class SeedsGlobal(Still):
-    def reset(self, rng):
-        np.random.seed(0)
-        self.table = np.random.rand(2)
-
-
-class KeepsFixed(Still):
-    def reset(self, rng):
-        self.table, self.dice = rng.random(2), np.random.default_rng(0)
-
-
-@pytest.mark.parametrize(
-    ("cls", "message", "resample"),
-    [
-        (Unseeded, "does not reach: self.table", True),
-        (UnseededRewards, "does not reach: a pull", False),
-        (SeedsGlobal, "seeds np.random alike", False),
-        (KeepsFixed, "seeds self.dice alike", True),
-    ],
-)
-def test_a_problem_with_randomness_of_its_own(cls, message, resample):
-    with pytest.warns(UserWarning, match=message):
-        assert compare(env_of(cls()), [First()], **SHORT).resample is resample
-    with pytest.warns(UserWarning, match=message):
-        play(env_of(cls()), First())
-
-
-def test_a_generator_made_from_rng_or_for_a_fixed_instance_is_fine():
-    class Fine(Still):
-        def reset(self, rng):
-            self.table = np.random.default_rng(7).random(2)
-            self.rng, self.dice = rng, np.random.default_rng(rng.integers(2**32))
-
-    env = env_of(Fine())
-    run = play(env, First(), seed=0)
-    assert compare(env, {"a": First()}, **SHORT)["a"].total_reward[0] == sum(run.rewards.tolist())
-
-
-def test_an_agent_that_seeds_a_global_generator():
-    class Seeds(First):
+    class Noted(Plays):
         def reset(self, task):
-            random.seed(1)
+            LOG.append(CONFIG.arm)
 
-    with pytest.warns(UserWarning, match="seeds random alike"):
-        compare("KArmed-v0", [Seeds()], **SHORT)
+    def setup(arm):
+        CONFIG.arm = arm
+        return gym.make("KArmed-v0", **THIRD_IS_BEST), [cls()]
+
+    LOG.clear()
+    cls = Noted
+    sweep(setup, {"arm": [2, 0]}, runs=2)
+    assert LOG == [2, 2, 0, 0]
+    cls = Plays
+    sweep(setup, {"arm": [2, 0]}, runs=2, checkpoint=tmp_path)
+    study = sweep(setup, {"arm": [2, 0, 1]}, runs=2, checkpoint=tmp_path)
+    assert study.summary()["regret"].tolist() == [0, 10, 10]
+
+
+def test_each_point_of_a_compiled_sweep_has_its_own_array(monkeypatch):
+    monkeypatch.setitem(globals(), "TRIED", np.zeros(3))
+
+    class Reads(Agent):
+        def act(self, obs, rng):
+            return int(TRIED[0])
+
+    def setup(arm):
+        TRIED[0] = arm
+        return gym.make("KArmed-v0", **THIRD_IS_BEST), [Reads()]
+
+    study = sweep(setup, {"arm": [2, 0]}, runs=4, compiled=True)
+    assert study.summary()["regret"].tolist() == [0, 10]
+
+
+# Generators
+
+
+class FromInit(Agent):
+    def __init__(self, make):
+        self.parts = {"dice": [make()]}
+
+    def act(self, obs, rng):
+        return int(10 * self.parts["dice"][0].random())
+
+
+class FromReset(FromInit):
+    def reset(self, task):
+        self.parts = {"dice": [np.random.RandomState(0)]}
+
+
+class FromClass(Agent):
+    dice = np.random.default_rng(0)
+
+    def act(self, obs, rng):
+        return self.dice.integers(10)
+
+
+class FromModule(Agent):
+    def act(self, obs, rng):
+        return DICE.randrange(10)
+
+
+class SeedsGlobally(Agent):
+    def reset(self, task):
+        random.seed(1)
+
+    def act(self, obs, rng):
+        return random.randrange(10)
 
 
 class Samples(Agent):
     def reset(self, task):
-        self.space, self.dice = task.action_space, np.random.default_rng(np.random.randint(2**31))
+        self.space = task.action_space
 
     def act(self, obs, rng):
-        return (self.space.sample() + self.dice.integers(10)) % 10
+        return self.space.sample()
 
 
-def test_the_action_space_and_a_generator_made_from_np_random_follow_the_seed():
-    first, again, other = (play("KArmed-v0", Samples(), horizon=30, seed=s) for s in (0, 0, 1))
-    assert first.actions.tolist() == again.actions.tolist() != other.actions.tolist()
+class FromSciPy(Agent):
+    def __init__(self):
+        from scipy.stats import randint
+
+        self.law = randint(0, 10)
+        self.law.random_state = 0
+
+    def act(self, obs, rng):
+        return self.law.rvs()
 
 
-def test_a_setting_assigned_to_a_built_in_env():
-    env = gym.make("KArmed-v0")
-    env.unwrapped.noise = 5
-    with pytest.warns(UserWarning, match="ignores the noise.*Pass noise= to gym.make"):
-        compare(env, [First()], **SHORT)
+def assert_runs_differ_and_repeat(env, agent, **options):
+    first, again = (outcome(env, agent, 4, horizon=10, **more) for more in ({}, options))
+    assert len(set(first.total_reward)) == 4
+    assert first.total_reward.tolist() == again.total_reward.tolist()
+    play(env, agent, horizon=10)
+    alone = play(env, agent, horizon=10, seed=0, run=2)
+    assert alone.rewards.sum() == pytest.approx(first.total_reward[2])
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [
+        *(FromInit(make) for make in (np.random.default_rng, np.random.RandomState, random.Random)),
+        *(FromReset(list), FromClass(), PerContext(FromModule()), SeedsGlobally()),
+        *(Samples(), FromSciPy()),
+    ],
+    ids=lambda agent: type(agent).__name__,
+)
+def test_an_agents_own_generator_follows_the_seed(agent, pool):
+    env, before = gym.make("KArmed-v0", noise=0), DICE.getstate()
+    env.action_space.seed(1)
+    assert_runs_differ_and_repeat(env, agent, executor=pool)
+    assert DICE.getstate() == before
+
+
+def test_torchs_generators_follow_the_seed():
+    torch = pytest.importorskip("torch")
+
+    class Draws(Agent):
+        def reset(self, task):
+            torch.manual_seed(0)
+            self.own = torch.Generator().manual_seed(0)
+
+        def act(self, obs, rng):
+            return int(10 * torch.rand(1, generator=self.own if self.uses_own else None))
+
+    for Draws.uses_own in False, True:
+        assert_runs_differ_and_repeat(gym.make("KArmed-v0", noise=0), Draws())
+
+
+class KeepsGenerator(Still):
+    def __init__(self):
+        self.dice = np.random.default_rng(0)
+
+    def reset(self, rng):
+        self.table = self.dice.random(2)
+
+    def reward(self, action, rng):
+        return self.table[action] + self.dice.normal()
+
+
+class SeedsItself(KeepsGenerator):
+    def reset(self, rng):
+        self.dice = np.random.default_rng(0)
+        super().reset(rng)
+
+
+class DrawsGlobally(Still):
+    def reset(self, rng):
+        self.table = np.random.rand(2)
+
+    def reward(self, action, rng):
+        return self.table[action] + np.random.randn()
+
+
+class SeedsNumPy(DrawsGlobally):
+    def reset(self, rng):
+        np.random.seed(0)
+        super().reset(rng)
+
+
+@pytest.mark.parametrize(
+    ("cls", "instances"),
+    [(KeepsGenerator, 4), (SeedsItself, 1), (DrawsGlobally, 4), (SeedsNumPy, 1)],
+)
+def test_a_problem_keeps_only_an_instance_that_it_seeds_in_reset(cls, instances):
+    class DrawsFirst(First):
+        def reset(self, task):
+            np.random.rand(3)
+
+    env = env_of(cls())
+    assert_runs_differ_and_repeat(env, First())
+    results = compare(env, {"a": First(), "b": DrawsFirst()}, runs=4)
+    means = outcome(env, First(), 4, record="true_means").recorded["true_means"]
+    assert (len(set(means[:, 0, 0])), results.resample) == (instances, instances > 1)
+    assert results["a"].total_reward.tolist() == results["b"].total_reward.tolist()
+
+
+def test_a_compiled_problem_that_draws_globally_keeps_its_numbers():
+    assert_runs_differ_and_repeat(env_of(DrawsGlobally()), SeedsNumPyInReset(), compiled=True)
+
+
+class SeedsNumPyInReset(Agent):
+    def reset(self, task):
+        np.random.seed(1)
+
+    def act(self, obs, rng):
+        return np.random.randint(2)
+
+
+class Foreign(gym.Env):
+    """Every pull is an episode. It draws its reward with `draw`, and `start` is its reset."""
+
+    action_space, observation_space = gym.spaces.Discrete(2), gym.spaces.Box(0, 1)
+
+    def __init__(self, start, draw):
+        self.start, self.draw, self.dice = start, draw, random.Random()
+
+    def reset(self, *, seed=None, options=None):
+        self.start(self, seed)
+        return np.zeros(1, np.float32), {}
+
+    def step(self, action):
+        return np.zeros(1, np.float32), np.array([self.draw(self)]), True, False, {}
+
+
+def nothing(env, seed):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("start", "draw"),
+    [
+        (nothing, lambda env: env.dice.random()),
+        (nothing, lambda env: env.np_random.random()),
+        (nothing, lambda env: np.random.random()),
+        (nothing, lambda env: env.observation_space.sample()[0]),
+        (lambda env, seed: np.random.seed(seed), lambda env: np.random.random()),
+        (lambda env, seed: env.dice.seed(0), lambda env: env.dice.random()),
+        (lambda env, seed: gym.Env.reset(env, seed=0), lambda env: env.np_random.random()),
+    ],
+)
+def test_another_packages_env_gets_fresh_noise_in_every_run_and_episode(start, draw, pool):
+    assert_runs_differ_and_repeat(Foreign(start, draw), First(), executor=pool)
+    assert len(set(play(Foreign(start, draw), First(), horizon=10, seed=0).rewards)) == 10
+
+
+def test_a_wrappers_generator_follows_the_seed_and_leaves_the_envs_own_alone():
+    class Slips(gym.ActionWrapper):
+        def action(self, action):
+            return self.action_space.sample()
+
+    assert_runs_differ_and_repeat(Slips(gym.make("KArmed-v0", noise=0)), First())
+    bare, wrapped = (
+        outcome(wrap(gym.make("KArmed-v0")), First()) for wrap in (gym.Wrapper, lambda env: env)
+    )
+    assert bare.total_reward.tolist() == wrapped.total_reward.tolist()

@@ -9,10 +9,8 @@ import numpy as np
 import pytest
 
 from gym_bandits import compare, play
-from gym_bandits.agents import Agent, PerContext
+from gym_bandits.agents import Agent
 from tests.support import assert_same_numbers
-
-DICE = random.Random(0)
 
 
 class Global(Agent):
@@ -57,38 +55,3 @@ def test_they_are_put_back_after_an_error():
     with pytest.raises(RuntimeError, match="KeyError"):
         compare("KArmed-v0", [Fails()])
     assert np.random.random() == np.random.RandomState(1).random()
-
-
-class Still(Agent):
-    def act(self, obs, rng):
-        return 0
-
-
-class InReset(Still):
-    def reset(self, task):
-        self.parts = {"dice": [np.random.RandomState(0)]}
-
-
-class InClass(Still):
-    dice = np.random.default_rng(0)
-
-
-class InModule(Still):
-    def act(self, obs, rng):
-        return DICE.randrange(2)
-
-
-@pytest.mark.parametrize(
-    ("agent", "path"),
-    [
-        (InReset(), r"self.parts\['dice'\]\[0\]"),
-        (PerContext(InReset()), r"self.agents\[0\].parts"),
-        (InClass(), "InClass.dice"),
-        (PerContext(InModule()), "DICE"),
-    ],
-)
-def test_a_generator_of_its_own_is_named(agent, path):
-    for call in (lambda: compare("KArmed-v0", [agent], runs=1), lambda: play("KArmed-v0", agent)):
-        with pytest.warns(UserWarning, match=f"generator of its own, {path}") as caught:
-            call()
-        assert caught[0].filename == __file__

@@ -78,7 +78,8 @@ class CompiledEngine(Engine):
             return None
 
     def first_run(self) -> CompiledRun:
-        with self.seeded(states := self.first_states):
+        with self.shared.kept(), self.shared.seeding(states := self.first_states) as seed:
+            seed("agent's reset")
             return self.compiled_run(states)
 
     def compiled_run(self, states: np.ndarray) -> CompiledRun:
@@ -126,7 +127,7 @@ class CompiledEngine(Engine):
         pulls = int(signal[PULLS]) % self.task.horizon + 1
         if pulls <= MAX_REPLAYED:
             try:
-                with self.begun(streams.states(self.seed, run, 1)[0]) as loop:
+                with self.shared.kept(), self.begun(streams.states(self.seed, run, 1)[0]) as loop:
                     loop.world.start()
                     for _ in range(pulls):
                         if not signal[STOP]:

@@ -13,12 +13,13 @@ import numpy as np
 
 from gym_bandits.agents import Agent, Task
 from gym_bandits.envs.inspection import spare_env
-from gym_bandits.experiments.execution.isolation import WATCHED_RUNS, LeakDetector
+from gym_bandits.experiments.execution.isolation import open_run
 from gym_bandits.experiments.execution.shards import shard_size
 from gym_bandits.simulation import streams
-from gym_bandits.simulation.measurements import RUN, STOP, Report, record
+from gym_bandits.simulation.isolation import Leak, SharedState
+from gym_bandits.simulation.measurements import PULLS, RUN, STOP, Report, record
 from gym_bandits.simulation.recording import Recording
-from gym_bandits.simulation.run import InEnv, Run, World, new_run, open_run
+from gym_bandits.simulation.run import InEnv, Run, World, new_run
 
 TASK_SECONDS = 1.0
 _first_states = functools.lru_cache(1)(lambda seed: streams.states(seed, 0, 1)[0])
@@ -42,7 +43,8 @@ class Engine:
     ours: bool  # whether the agent and the problem run only this package's code
     overlaps: bool = False  # whether a user's runs in the step loop may go on at the same time
     recording: Recording = field(default_factory=Recording)
-    leaks: LeakDetector = field(default_factory=LeakDetector)
+    shared: SharedState = field(default_factory=lambda: SharedState([]))
+    runs: int = 0  # of the whole job
 
     compiled = False
 
@@ -61,16 +63,20 @@ class Engine:
         group = 1 if first % shard else shard
         report = self.blank(first, runs, group, self.task.horizon)
         states = streams.states(self.seed, first, runs)
-        started, done, until, pace = time.perf_counter(), 0, 1, 1
-        while done < until and not signal[STOP]:
-            try:
-                self.fill(report, done, until, states, signal, pause)
-            except Exception as error:
-                raise self.failure(error, first + int(signal[RUN]), signal) from error
-            done = until
-            pace = max(1, int(done * TASK_SECONDS / (time.perf_counter() - started + 1e-9)))
-            until = min(runs, pace, self.stride(done))
-        return report.cut(done, pace)._replace(leaked=self.leaks.leaked)
+        done, until, pace = 0, 1, 1
+        with self.shared.in_place():
+            started = time.perf_counter()
+            while done < until and not signal[STOP]:
+                try:
+                    self.fill(report, done, until, states, signal, pause)
+                except Leak:
+                    raise
+                except Exception as error:
+                    raise self.failure(error, first + int(signal[RUN]), signal) from error
+                done = until
+                pace = max(1, int(done * TASK_SECONDS / (time.perf_counter() - started + 1e-9)))
+                until = min(runs, pace, self.stride(done))
+        return report.cut(done, pace)
 
     def blank(self, first: int, runs: int, group: int, horizon: int) -> Report:
         rows = len(self.recording.at), self.recording.width
@@ -101,31 +107,46 @@ class Engine:
         """Add the runs from `start` to `stop`, counted within the report."""
         for i in range(start, stop):
             signal[RUN] = i
-            with self.begun(states[i]) as run, self.watched(run):
-                while not record(run, report, i, signal):
-                    pause()
+            with self.watching(report, i, states[i], signal):
+                self.make_run(report, i, states[i], signal, pause)
+
+    def make_run(
+        self, report: Report, i: int, states: np.ndarray, signal: np.ndarray, pause: Pause
+    ) -> None:
+        with self.begun(states) as run:
+            while not record(run, report, i, signal):
+                pause()
 
     @contextlib.contextmanager
     def begun(self, states: np.ndarray) -> Iterator[Run]:
-        """A run on fresh copies, so that nothing can carry over from another run."""
+        """A run on fresh copies of the env and the agent."""
         with spare_env(self.env) as env:
-            agent = copy.deepcopy(self.agent)
-            seed_globals = not (self.ours or self.overlaps)
-            with open_run(InEnv(env, states), agent, self.task, states, seed_globals) as run:
+            world, agent = InEnv(env, states), copy.deepcopy(self.agent)
+            with open_run(world, agent, self.task, states, self.shared, not self.overlaps) as run:
                 yield self.recording.attach_to(run)
 
-    def watched(self, run: Run) -> contextlib.AbstractContextManager[None]:
-        if self.overlaps or self.leaks.runs >= WATCHED_RUNS or self.leaks.leaked:
-            return contextlib.nullcontext()
-        return self.leaks.watching(run.world, run.agent)
+    def watching(
+        self, report: Report, i: int, states: np.ndarray, signal: np.ndarray
+    ) -> contextlib.AbstractContextManager[None]:
+        """The context of a report's i-th run, which keeps it from changing later ones."""
+        if self.overlaps:
+            return self.shared.unchanged(self.name)
+
+        def repeat() -> bytes:
+            again, before = self.blank(0, 1, 1, self.task.horizon), signal.copy()
+            try:
+                self.make_run(again, 0, states, signal, go_on)
+            finally:
+                signal[PULLS:] = before[PULLS:]
+            return again.curves.tobytes()
+
+        last = report.first + i + 1 == self.runs
+        return self.shared.watching(self.name, report.curves.tobytes, repeat, last)
 
     def run_in(self, world: World, states: np.ndarray) -> Run:
         return self.recording.attach_to(
             new_run(world, copy.deepcopy(self.agent), self.task, states)
         )
-
-    def seeded(self, states: np.ndarray) -> contextlib.AbstractContextManager[None]:
-        return contextlib.nullcontext() if self.ours else streams.globals_seeded(states)
 
     def failure(self, error: Exception, run: int, signal: np.ndarray) -> RuntimeError:
         return RuntimeError(f"{self.name} failed in run {run}: {type(error).__name__}: {error}")

@@ -12,7 +12,7 @@ from gym_bandits.compiler.availability import can_compile
 from gym_bandits.envs import inspection
 from gym_bandits.experiments.execution.compiled_engine import CompiledEngine
 from gym_bandits.experiments.execution.engine import Engine
-from gym_bandits.experiments.execution.isolation import check_agents_seeding
+from gym_bandits.experiments.execution.isolation import is_thread_safe, shared_by
 from gym_bandits.simulation.recording import Recording, checked_request, shapes_in
 from gym_bandits.simulation.run import has_mask
 from gym_bandits.simulation.trust import TRUST, is_ours, leaves
@@ -63,20 +63,15 @@ def engines_for(
     own_env, engines = inspection.copy_env(env) if plain else env, []
     for name, agent in agents.items():
         ours = problem is None and is_ours(agent)
-        overlaps = plain and _is_thread_safe(agent) and not _draws_globally(problem)
-        engines.append(Engine(name, own_env, agent, task, seed, ours, overlaps))
+        shared = shared_by(own_env, agent)
+        overlaps = plain and is_thread_safe(agent) and not shared.generators
+        overlaps = overlaps and not _draws_globally(problem)
+        engines.append(Engine(name, own_env, agent, task, seed, ours, overlaps, shared=shared))
         _check_suits(engines[-1])
     if names:
         _arrange_recordings(engines, names, at)
         claim(len(at) * sum(engine.recording.width for engine in engines))
     return [_compiled(engine, compiled) if plain else engine for engine in engines]
-
-
-def _is_thread_safe(agent: object) -> bool:
-    """Whether the agent promises so, or is one of our adapters around one that does."""
-    if TRUST.covers(type(agent)):
-        return "agent" in vars(agent) and _is_thread_safe(vars(agent)["agent"])
-    return getattr(agent, "thread_safe", False) is True
 
 
 def _draws_globally(problem: object) -> bool:
@@ -87,7 +82,7 @@ def _draws_globally(problem: object) -> bool:
 def _arrange_recordings(engines: list[Engine], names: list[str], at: tuple[int, ...]) -> None:
     found = []
     for engine in engines:
-        with engine.begun(engine.first_states) as run:
+        with engine.shared.kept(), engine.begun(engine.first_states) as run:
             found.append(shapes_in(run, names, engine.task.horizon))
     # An attribute that has no value yet takes another agent's shape for it, or else is a number.
     known = {name: shape for shapes in found for name, shape in shapes.items() if shape}
@@ -103,15 +98,13 @@ def _check_suits(engine: Engine) -> None:
     """Let every agent refuse the task before any work starts."""
     name = engine.name
     try:
-        with engine.seeded(engine.first_states):
-            agent = copy.deepcopy(engine.agent)
-            agent.reset(engine.task)
+        with engine.shared.kept(), engine.shared.seeding(engine.first_states) as seed:
+            seed("agent's reset", agent := copy.deepcopy(engine.agent))
+            agent.reset(copy.deepcopy(engine.task) if engine.shared.code else engine.task)
     except Exception as error:
         if isinstance(error, ValueError):
             raise ValueError(f"{name} cannot play this env: {error}") from error
         raise RuntimeError(f"{name} failed in run 0: {type(error).__name__}: {error}") from error
-    if not engine.ours:
-        check_agents_seeding(name, agent, engine.task)
 
 
 def _compiled(plain: Engine, compiled: bool | None) -> Engine:
@@ -123,5 +116,6 @@ def _compiled(plain: Engine, compiled: bool | None) -> Engine:
     from gym_bandits.experiments.execution.guarded_engine import GuardedEngine
 
     engine = GuardedEngine(**vars(plain))
-    engine.vet()
+    with engine.shared.kept():
+        engine.vet()
     return engine

@@ -4,6 +4,7 @@ import copy
 import linecache
 import pickle
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -40,7 +41,7 @@ class GuardedEngine(CompiledEngine):
 
     hints: Hints = field(default_factory=dict)
     draws: bool = False  # whether a run may use `np.random` or `random`
-    reset_draws: bool = False  # whether the agent's `reset` does
+    resets_anew: bool = False  # whether the agent's `reset` does, or changes a shared variable
     sources: dict[str, list[str]] = field(default_factory=dict)  # for workers that lack the files
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -71,14 +72,24 @@ class GuardedEngine(CompiledEngine):
         thread.reset_depth()
         if not self.draws:
             return super().drive(run, *arguments)
+        problem_may_draw = not is_ours(problem_of(self.env))
         for i in range(start, stop):
             signal[RUN] = i
-            with self.seeded(states[i]):
-                if self.reset_draws:
-                    run.release()
-                    run = self.compiled_run(states[i])
-                thread.take_over()
-            run.fill(report, i, i + 1, states, signal, pause)
+            # Compiled code cannot change a shared variable, but the agent's reset runs in Python.
+            watched = self.resets_anew and self.runs  # which is 0 during the trial
+            with self.watching(report, i, states[i], signal) if watched else nullcontext():
+                with self.shared.seeding(states[i]) as seed:
+                    if self.resets_anew:
+                        seed("agent's reset")
+                        run.release()
+                        run = self.compiled_run(states[i])
+                    if problem_may_draw:
+                        seed("env's reset")
+                        thread.take_over()
+                        run.start(report, i, states, signal)
+                    seed("pulls")
+                    thread.take_over()
+                run.fill(report, i, i + 1, states, signal, pause)
         return run
 
 
@@ -100,7 +111,7 @@ class _AgentTrial:
             raise Refusal("its class has __slots__")
         first = self._numbers_after_reset()
         try:
-            with engine.begun(engine.first_states) as run:
+            with engine.shared.kept(), engine.begun(engine.first_states) as run:
                 hints = _observed_types(run, self.program, engine.task.horizon)
         except Refusal:
             raise
@@ -115,7 +126,7 @@ class _AgentTrial:
         yield hints
         short = self._short_engine()
         self.expected = short.blank(0, 1, 1, self.pulls)
-        with short.begun(engine.first_states) as run:
+        with engine.shared.kept(), short.begun(engine.first_states) as run:
             record(run, self.expected, 0, new_signal())
         self.expected_agent = run.agent
 
@@ -124,7 +135,7 @@ class _AgentTrial:
         engine.hints = hints
         engine.idle = [engine.first_run()]
         users = [cls.dependencies for cls in self.program.users_classes()]
-        engine.draws = engine.reset_draws or any(code.draws() for code in users)
+        engine.draws = engine.resets_anew or any(code.draws() for code in users)
         codes = [function.__code__ for code in users for function in code.functions]
         files = {code.co_filename for code in codes if needs_source(code)}
         engine.sources = {file: linecache.getlines(file) for file in files}
@@ -147,12 +158,15 @@ class _AgentTrial:
         return short
 
     def _numbers_after_reset(self) -> dict[str, bytes]:
-        """Also notes in the engine whether `reset` draws from `np.random` or `random`."""
+        """Also notes in the engine whether `reset` draws globally or changes a variable."""
         engine, number = self.engine, int | float | np.ndarray | np.generic
-        with engine.seeded(states := engine.first_states):
+        with engine.shared.kept(), engine.shared.seeding(states := engine.first_states) as seed:
+            seed("agent's reset")
             before = pickle.dumps(streams.global_states())
+            variables = engine.shared.snapshot(engine.shared.variables).values()
             parts = leaves(engine.new_run(states).agent)
-            engine.reset_draws = before != pickle.dumps(streams.global_states())
+            draws = before != pickle.dumps(streams.global_states())
+            engine.resets_anew = draws or any(saved.differs() for saved in variables)
         return {path: pickle.dumps(leaf) for path, leaf in parts if isinstance(leaf, number)}
 
 

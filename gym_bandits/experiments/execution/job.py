@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import itertools
+import pickle
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Executor
 from dataclasses import dataclass
@@ -13,18 +14,21 @@ import numpy as np
 
 from gym_bandits.agents import Agent, Task
 from gym_bandits.agents.adapters import adapt
-from gym_bandits.agents.support.units import warn_of_units
 from gym_bandits.agents.support.validation import check_agent, count
 from gym_bandits.envs import inspection
-from gym_bandits.experiments.execution import fingerprint, isolation
+from gym_bandits.experiments.execution import fingerprint
 from gym_bandits.experiments.execution.engine import Engine
 from gym_bandits.experiments.execution.engine_selection import engines_for
+from gym_bandits.experiments.execution.isolation import SEEDING, open_run, shared_by
 from gym_bandits.experiments.execution.shards import Ledger
 from gym_bandits.experiments.results.comparison import Results
 from gym_bandits.experiments.results.outcome import MAX_RECORDED, MAX_RUNS, Outcome
 from gym_bandits.experiments.results.table_errors import arm_errors
 from gym_bandits.simulation import streams
+from gym_bandits.simulation.isolation import generators_in
 from gym_bandits.simulation.measurements import MAX_POINTS
+from gym_bandits.simulation.run import InEnv
+from gym_bandits.simulation.trust import leaves
 
 MAX_WORKERS = 4096
 # For all that one call does. Each run keeps its two totals, and each point of a curve 18 numbers.
@@ -93,9 +97,11 @@ class Job:
         point: str = "",
     ) -> None:
         self.point, self.seed, runs = point, options.seed, options.runs
-        self.env, self.resample = inspection.describe(env), inspection.resamples(env)
+        self.env, self.resample = inspection.describe(env), _resamples(env)
         self.arm_names = inspection.arm_names(env)
         self.arm_errors = arm_errors(getattr(env.unwrapped, "_dataset", None))
+        for agent in agents.values():
+            check_wrappers(agent, env)
         n, horizon = len(agents), task.horizon
         options.claim(n * runs, n * runs * horizon, n * min(horizon, MAX_POINTS), 0)
 
@@ -105,11 +111,9 @@ class Job:
         engines = engines_for(
             env, task, agents, self.seed, options.compiled, options.record, options.at, claim
         )
-        isolation.warn_of_ignored_settings(env)
-        if (resample := isolation.check_problems_seeding(env)) is not None:
-            self.resample = resample
-        for name, agent in agents.items():
-            warn_of_units(name, agent, task)
+        for engine in engines:
+            engine.runs = runs
+        self.shared = [engine.shared for engine in engines]
         rows = [(len(engine.recording.at), engine.recording.width) for engine in engines]
         self.parts = [
             (engine, Ledger(runs, horizon, task.n_arms or 0, shape))
@@ -125,11 +129,22 @@ class Job:
                 for engine, _ in self.parts:
                     engine.env = spare
 
+    @contextlib.contextmanager
+    def inspecting(self) -> Iterator[None]:
+        """A context in which to read the user's code with this job's settings, leaving no trace."""
+        with contextlib.ExitStack() as stack:
+            for shared in self.shared:
+                stack.enter_context(shared.in_place())
+                stack.enter_context(shared.kept())
+            yield
+
     def results(self) -> Results:
         env = self.parts[0][0].env
-        digest = functools.partial(fingerprint.of_env_for_results, env)
+        digest: Any = functools.partial(fingerprint.of_env_for_results, env)
         # It can wait until it is needed, unless it depends on what the user may yet change.
         waits = not self.shares_env and not hasattr(env.unwrapped, "problem")
+        with self.inspecting():
+            digest = digest if waits else digest()
         return Results(
             {engine.name: _outcome(engine, ledger) for engine, ledger in self.parts},
             env=self.env,
@@ -137,8 +152,32 @@ class Job:
             resample=self.resample,
             arm_names=self.arm_names,
             arm_errors=self.arm_errors,
-            digest=digest if waits else digest(),
+            digest=digest,
         )
+
+
+def _resamples(env: gym.Env[Any, Any]) -> bool | None:
+    """Whether each run draws its own instance, also if a problem has generators of its own."""
+    problem = inspection.users_problem(env)
+    if problem is None:
+        return inspection.resamples(env)
+    shared, starts = shared_by(env, None), set()
+    if not (SEEDING & shared.names or shared.generators or generators_in(problem)):
+        return inspection.resamples(env)
+    for states in streams.states(0, 0, 12):
+        with shared.kept(), inspection.spare_env(env.unwrapped) as spare:
+            with open_run(InEnv(spare, states), Agent(), Task.of(spare), states, shared) as run:
+                run.world.start()
+            found = (leaf for _, leaf in leaves(inspection.users_problem(spare)))
+            numbers = [x for x in found if isinstance(x, int | float | np.ndarray | np.generic)]
+            starts.add(pickle.dumps(numbers))
+    return len(starts) > 1
+
+
+def check_wrappers(agent: Any, env: gym.Env[Any, Any]) -> None:
+    """Let a trained model refuse an env that lacks its wrappers, which a `Task` does not show."""
+    if check := getattr(type(agent), "check_wrappers", None):
+        check(agent, env)
 
 
 def _outcome(engine: Engine, ledger: Ledger) -> Outcome:

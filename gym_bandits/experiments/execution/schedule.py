@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gym_bandits.experiments.execution.engine import Engine
-from gym_bandits.experiments.execution.isolation import warn_of_leak
 from gym_bandits.experiments.execution.shards import Ledger
 from gym_bandits.experiments.execution.workers import Workers
 from gym_bandits.simulation.measurements import PULLS, STOP, Report, new_signal
@@ -96,7 +95,6 @@ def run_all(
     paces = [ledger.runs for _, ledger in jobs]
     running: dict[Future[Report | None], tuple[Range, np.ndarray]] = {}
     backlog = dict[int, int]()  # the bytes of reports that wait, for the agents that have any
-    leaking = set[str]()  # the agents that have had their warning
     try:
         while todo or running:
             capacity = workers.capacity if sum(backlog.values()) <= MAX_WAITING else 1
@@ -119,9 +117,6 @@ def run_all(
                 if report is None:
                     heapq.heappush(todo, task._replace(again=True))
                     continue
-                if report.leaked and engine.name not in leaking:
-                    leaking.add(engine.name)
-                    warn_of_leak(engine.name, report.leaked)
                 engine.note_compile_errors(report.compile_errors)
                 ledger.add(report)
                 backlog[task.agent] = len(ledger.waiting) * ledger.moments.nbytes

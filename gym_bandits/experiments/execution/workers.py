@@ -3,13 +3,13 @@
 import _thread
 import atexit
 import contextlib
-import hashlib
 import os
 import pickle
 import tempfile
 import threading
 import time
 import uuid
+import weakref
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from multiprocessing import active_children
@@ -19,6 +19,7 @@ import cloudpickle
 import numpy as np
 
 from gym_bandits.experiments.execution.engine import Engine
+from gym_bandits.simulation import streams
 from gym_bandits.simulation.measurements import SLICE, STOP, Report, new_signal
 
 # A run in the calling thread first pauses after this many pulls, and then about this often.
@@ -98,12 +99,14 @@ class Processes(Threads):
     ) -> "Future[Report | None]":
         if id(engine) not in self.pickles:
             try:
-                data = cloudpickle.dumps(engine)  # which also takes classes from notebooks
+                with engine.shared.in_place():
+                    data = cloudpickle.dumps(engine)  # which also takes classes from notebooks
             except (TypeError, pickle.PicklingError) as error:
                 raise TypeError(
                     f"{engine.name} or its env cannot be sent to a worker: {error}"
                 ) from error
-            self.pickles[id(engine)] = hashlib.sha256(data).hexdigest(), data
+            self.pickles[id(engine)] = uuid.uuid4().hex, data
+            _ORIGINALS[os.getpid(), self.pickles[id(engine)][0]] = engine
         key, data = self.pickles[id(engine)]
         self.sending = [future for future in self.sending if not future.done()]
         task = first, stop, str(self.halt), uuid.uuid4().hex
@@ -118,7 +121,8 @@ def _unused_file() -> Path:
 
 
 _ENGINES: dict[str, Engine] = {}  # a worker's latest
-_LOCK = threading.Lock()
+# For a worker in this very process, where loading a class would cut it off from its globals.
+_ORIGINALS = weakref.WeakValueDictionary[tuple[int, str], Engine]()
 
 
 def _work(
@@ -127,14 +131,14 @@ def _work(
     """`halt` is the file that ends the job. `task` is unique, since Dask merges equal calls."""
     if os.path.exists(halt):
         return None
-    with _LOCK:
-        if key not in _ENGINES:
-            if data is None:
-                return None
+    engine = _ORIGINALS.get((os.getpid(), key)) or _ENGINES.get(key)
+    if engine is None:
+        if data is None:
+            return None
+        with streams.TURN:  # loading a class again changes it
             if len(_ENGINES) >= 4:
                 del _ENGINES[next(iter(_ENGINES))]
-            _ENGINES[key] = pickle.loads(data)
-        engine = _ENGINES[key]
+            engine = _ENGINES[key] = pickle.loads(data)
     signal, over = new_signal(), threading.Event()
     in_main_thread = threading.current_thread() is threading.main_thread()
 

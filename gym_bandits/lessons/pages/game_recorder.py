@@ -11,11 +11,10 @@ import numpy as np
 from gym_bandits.agents import Agent, Task
 from gym_bandits.envs.inspection import copy_env, is_plain, problem_of, spare_env, users_problem
 from gym_bandits.envs.lipschitz import Curve
-from gym_bandits.experiments.execution.isolation import check_agents_seeding
+from gym_bandits.experiments.execution.isolation import open_run, shared_by
 from gym_bandits.lessons.pages import explanations
 from gym_bandits.simulation import streams
-from gym_bandits.simulation.run import InEnv, Run, open_run
-from gym_bandits.simulation.trust import is_ours
+from gym_bandits.simulation.run import InEnv, Run
 
 GRID = [i / 100 for i in range(101)]  # the points of [0, 1] that a student can pull
 MAX_POINTS, MAX_FEATURES = 300, 200
@@ -112,13 +111,12 @@ class GameRecorder:
 
     @contextlib.contextmanager
     def _start(self, agent: Agent, states: np.ndarray) -> Iterator[Run]:
-        ours = (type(agent) is ScriptedAgent or is_ours(agent)) and not self.has_users_problem
+        shared = shared_by(self.env, None if type(agent) is ScriptedAgent else agent)
         with contextlib.ExitStack() as stack:
             env = self.reusable_env or stack.enter_context(spare_env(self.env))
             game = RecordedGame(env, states)
-            run = stack.enter_context(open_run(game, agent, self.task, states, not ours))
-            if not ours:
-                check_agents_seeding(type(agent).__name__, agent, self.task)
+            stack.enter_context(shared.kept())
+            run = stack.enter_context(open_run(game, agent, self.task, states, shared))
             run.world.start()
             yield run
 
