@@ -5,20 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from .support.choosing import argmax
-from .support.indices import (
-    AllArmsAtOnce,
-    OneArmAtATime,
-    all_indices,
-    indices_or_infinity,
-    takes_arrays,
-)
-from .support.turns import TurnTakingAgent
+from .base import Agent
+from .support.choosing import UntriedArms, argmax, has_untried
+from .support.indices import all_at_once, all_indices, is_vectorized, one_by_one, takes_slices
 from .support.validation import checked_arm, checked_reward
 from .task import Task, arms
 
 
-class ActionValueAgent(TurnTakingAgent):
+class ActionValueAgent(Agent):
     """Estimate each arm's mean by the average of its rewards (Sutton and Barto, section 2.4).
 
         Q += (R − Q) / n
@@ -34,7 +28,7 @@ class ActionValueAgent(TurnTakingAgent):
         self.values = np.zeros(self.n_arms)
         self.counts: np.ndarray = np.zeros(self.n_arms, dtype=np.int64)
         self.t = 1
-        self._reset_turns(task)
+        self._delayed = task.delay > 0
 
     def update(self, obs: Any, action: int, reward: float) -> None:
         arm, reward = checked_arm(action, self.n_arms), checked_reward(reward)
@@ -50,19 +44,11 @@ class ActionValueAgent(TurnTakingAgent):
         return 1 / n
 
     def scores(self, obs: Any) -> np.ndarray:
-        """Return a copy of the estimates, one for each arm.
-
-        Args:
-            obs: Ignored.
-        """
+        """Return a copy of the estimates, one for each arm."""
         return self.values.copy()
 
     def recommend(self, obs: Any) -> int:
-        """Return the arm that the agent believes to be best, without exploring.
-
-        Args:
-            obs: Ignored.
-        """
+        """Return the arm that the agent believes to be best, without exploring."""
         best = self.values.argmax()
         if self.counts[best] == 0:
             best = np.where(self.counts > 0, self.values, -math.inf).argmax()
@@ -93,13 +79,16 @@ class IndexAgent(ActionValueAgent):
     [4.0, inf]
     """
 
-    _caller: OneArmAtATime | AllArmsAtOnce = OneArmAtATime()
-    _built_in_caller: type[OneArmAtATime | AllArmsAtOnce] = AllArmsAtOnce
+    def __init_subclass__(cls, **options: Any) -> None:
+        # Compiled code cannot look at a method, so it reads these two instead of its flag.
+        super().__init_subclass__(**options)
+        cls._vectorized = is_vectorized(cls.index)  # type: ignore[attr-defined]
+        cls._all_indices = all_at_once if is_vectorized(cls.index) else one_by_one  # type: ignore[attr-defined]
 
     def reset(self, task: Task) -> None:
         super().reset(task)
-        self._indices = np.zeros(self.n_arms)
-        self._caller = self._built_in_caller() if takes_arrays(self, "index") else OneArmAtATime()
+        self._untried = UntriedArms(self._delayed)
+        self._indices = np.zeros(self.n_arms)  # so that `explain` need not run a user's code again
 
     def index(self, arm: Any) -> Any:
         """Return an arm's index. The agent plays the arm whose index is largest.
@@ -111,39 +100,34 @@ class IndexAgent(ActionValueAgent):
         raise NotImplementedError("An IndexAgent must define index(self, arm).")
 
     def act(self, obs: Any, rng: np.random.Generator) -> int:
-        if self._has_untried():
-            return self._untried(rng)
+        if has_untried(self.counts):
+            return self._untried.choose(self.counts, rng)
         return self._largest_index(rng)
 
     def _largest_index(self, rng: np.random.Generator) -> int:
-        return argmax(all_indices(self), rng)
+        return argmax(all_indices(self, self._indices), rng)
 
     def prioritize(self, obs: Any, rng: np.random.Generator) -> np.ndarray:
-        """Return each arm's index, or ∞ for an untried arm.
-
-        Args:
-            obs: Ignored.
-            rng: Unused.
-        """
-        return indices_or_infinity(self)
+        """Return each arm's index, or ∞ for an untried arm."""
+        return self._indices_or_infinity()
 
     def scores(self, obs: Any) -> np.ndarray:
-        """Return each arm's index, or ∞ for an untried arm.
+        """Return each arm's index, or ∞ for an untried arm."""
+        return self._indices_or_infinity()
 
-        Args:
-            obs: Ignored.
-        """
-        return indices_or_infinity(self)
+    def _indices_or_infinity(self) -> np.ndarray:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.where(self.counts, all_indices(self, np.empty(self.n_arms)), math.inf)
 
     def explain(self, obs: Any) -> dict[str, Any]:
         facts = super().explain(obs)
-        if takes_arrays(self, "index"):
-            return facts | {"index": indices_or_infinity(self)}
-        return facts if self._has_untried() else facts | {"index": self._indices}
+        if takes_slices(self):
+            return facts | {"index": self._indices_or_infinity()}
+        return facts if has_untried(self.counts) else facts | {"index": self._indices}
 
 
 def follows_index_rule(agent: object) -> bool:
     """Whether an agent chooses as `IndexAgent` does, whatever its `index` is."""
-    methods = "act", "_untried", "_largest_index"
+    methods = "act", "_largest_index"
     found = [getattr(getattr(agent, name, None), "__func__", None) for name in methods]
     return found == [getattr(IndexAgent, name) for name in methods]

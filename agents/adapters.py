@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from .base import Agent
+from .base import Adapter, Agent
 from .ranking import Masked, TopK
 from .support.actions import Cubes, Members, Points, Slates
 from .support.observations import contexts_in
 from .support.validation import check_table_size, checked_arm, checked_share, count
-from .support.wrapping import Adapter, check_inner, source_of_priorities, takes_mask
+from .support.wrapping import check_inner, source_of_priorities, takes_mask
 from .task import Task, arms, bounds, checked_task, log_horizon, require_continuous
 
 MAX_CONTEXTS = 10**6
@@ -92,31 +92,18 @@ class PerContext(Agent):
         return self._learner(obs).act(0, rng)
 
     def prioritize(self, obs: Any, rng: np.random.Generator) -> np.ndarray:
-        """Return the priorities of this context's agent.
-
-        Args:
-            obs: The context.
-            rng: The random number generator.
-        """
+        """Return the priorities of this context's agent."""
         return self._learner(obs).prioritize(0, rng)
 
     def update(self, obs: Any, action: int, reward: float) -> None:
         self._learner(obs).update(0, action, reward)
 
     def scores(self, obs: Any) -> np.ndarray:
-        """Return the scores of this context's agent.
-
-        Args:
-            obs: The context.
-        """
+        """Return the scores of this context's agent."""
         return self._learner(obs).scores(0)
 
     def recommend(self, obs: Any) -> int:
-        """Return the arm that this context's agent believes to be best.
-
-        Args:
-            obs: The context.
-        """
+        """Return the arm that this context's agent believes to be best."""
         return self._learner(obs).recommend(0)
 
     def explain(self, obs: Any) -> dict[str, Any]:
@@ -237,12 +224,7 @@ class Rescaled(Adapter):
         self._low, self._high = low, high
 
     def prioritize(self, obs: Any, rng: np.random.Generator) -> np.ndarray:
-        """Return the inner agent's priorities, in the units of the mapped rewards.
-
-        Args:
-            obs: The observation.
-            rng: The random number generator.
-        """
+        """Return the inner agent's priorities, in the units of the mapped rewards."""
         return self.agent.prioritize(obs, rng)
 
     def update(self, obs: Any, action: Any, reward: float) -> None:

@@ -1,18 +1,21 @@
-"""The interface of every agent."""
+"""The interface of every agent, and the base of those that wrap another."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gym_bandits.pickling import Versioned
 
-from .support.conveniences import Conveniences, ResetNeeded
+from .support.conveniences import call_that_makes, holds_only_settings
+from .support.wrapping import check_inner
 from .task import Task
 
-__all__ = ["Agent", "ResetNeeded"]
+
+class ResetNeeded(RuntimeError, AttributeError):
+    """An agent's state was read before `reset` made it."""
 
 
-class Agent(Conveniences, Versioned):
+class Agent(Versioned):
     """The base class of bandit algorithms. Subclass it, and write `reset`, `act` and `update`.
 
     The constructor takes settings only, and `reset` creates the state. The step loop calls `reset`
@@ -94,3 +97,49 @@ class Agent(Conveniences, Versioned):
             not change them.
         """
         return {}
+
+    def __repr__(self) -> str:
+        return call_that_makes(self)
+
+    if not TYPE_CHECKING:  # either method would blind a type checker
+
+        def __new__(cls, *args: Any, **kwargs: Any) -> "Agent":
+            if (args or kwargs) and cls.__init__ is object.__init__:
+                raise TypeError(f"{cls.__name__}() takes no settings.")
+            agent = super().__new__(cls)
+            agent._arguments = args, kwargs  # for repr, whatever names __init__ stores them under
+            return agent
+
+        def __getattr__(self, name: str) -> Any:
+            cls = type(self)
+            may_be_state = not (name.startswith("__") or hasattr(cls, name))
+            if may_be_state and cls.reset is not Agent.reset and holds_only_settings(self):
+                raise ResetNeeded(
+                    f"{cls.__name__} has no attribute {name!r}. If reset makes it, call "
+                    "agent.reset(Task.of(env)) before act or update."
+                )
+            return object.__getattribute__(self, name)  # raises Python's or a property's error
+
+
+class Adapter(Agent):
+    """An agent around another, which passes on every call that a subclass does not override."""
+
+    def __init__(self, agent: Any) -> None:
+        check_inner(self, agent)
+        self.agent = agent
+        if not self.continuous:
+            self.continuous = getattr(agent, "continuous", False)
+
+    def act(self, obs: Any, rng: np.random.Generator) -> Any:
+        return self.agent.act(obs, rng)
+
+    def scores(self, obs: Any) -> np.ndarray:
+        """Return the inner agent's scores."""
+        return self.agent.scores(obs)
+
+    def recommend(self, obs: Any) -> Any:
+        """Return the action that the inner agent believes to be best."""
+        return self.agent.recommend(obs)
+
+    def explain(self, obs: Any) -> dict[str, Any]:
+        return {"agent": self.agent}

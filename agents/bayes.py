@@ -6,7 +6,7 @@ import numpy as np
 
 from .action_values import ActionValueAgent
 from .support.choosing import argmax
-from .support.tables import Discounted, Finite, Values, gittins_bonuses, values_ahead
+from .support.tables import Discounted, Finite, Values
 from .support.validation import checked_reward, number, refuse
 from .task import Task, arms
 
@@ -72,11 +72,7 @@ class BernoulliAgent(ActionValueAgent):
         self.failures[int(action)] += 1 - success
 
     def scores(self, obs: Any) -> np.ndarray:
-        """Return the number by which the agent ranks each arm, as its class describes.
-
-        Args:
-            obs: Ignored.
-        """
+        """Return the number by which the agent ranks each arm, as its class describes."""
         return self._rank(self._left())
 
     def recommend(self, obs: Any) -> int:
@@ -128,7 +124,8 @@ class BayesOptimal(BernoulliAgent):
         p = self._posterior_means()
         if left <= 1:
             return p
-        won, lost = values_ahead(self._table, self.successes, self.failures, left)
+        s, f = self.successes, self.failures
+        won, lost = self._table.ahead(self._table.key(s, f), left, s, f)
         return p * (1 + won) + (1 - p) * lost
 
 
@@ -180,14 +177,8 @@ class Gittins(BernoulliAgent):
         return Discounted.of(self.discount, self.alpha, self.beta)
 
     def _rank(self, left: int) -> np.ndarray:
-        bonuses = gittins_bonuses(self._table, self.successes, self.failures, left)
-        return self._posterior_means() + bonuses
+        return self._posterior_means() + self._table.bonus(self.successes, self.failures, left)
 
     def prioritize(self, obs: Any, rng: np.random.Generator) -> np.ndarray:
-        """Return the Gittins indices.
-
-        Args:
-            obs: Ignored.
-            rng: Unused.
-        """
+        """Return the Gittins indices."""
         return self._rank(self._left())

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from .base import Adapter
 from .support.validation import MAX_CELLS, check_table_size, checked_reward, count
-from .support.wrapping import Adapter
 from .task import Task, check_feedback, checked_task
 
 

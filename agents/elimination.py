@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from .action_values import ActionValueAgent
-from .support.choosing import argmax, sort_by
-from .support.indices import ArmOrArms, radii
-from .support.turns import PassesAgent, RoundsAgent
+from .base import Agent
+from .support.choosing import argmax, has_untried, next_true, sort_by
+from .support.indices import ArmOrArms
 from .support.validation import MAX_HORIZON, checked_arm, checked_reward, count
 from .task import Task, arms, log_horizon
 from .ucb import first_radius
@@ -53,11 +53,14 @@ class ExploreFirst(ActionValueAgent):
         tuned = math.ceil((task.horizon / self.n_arms) ** (2 / 3) * log_horizon(task) ** (1 / 3))
         self.exploration_pulls = min((self.pulls_per_arm or tuned) * self.n_arms, 2**62)
         self.chosen = -1  # until exploration is over
+        self._choices = 0  # counted only under a delay, where they run ahead of the rewards
 
     def act(self, obs: Any, rng: np.random.Generator) -> int:
         if self.t <= self.exploration_pulls:
-            turn = self._next_turn(self.t - 1)
-            if turn < self.exploration_pulls or self._has_untried():
+            turn = max(self.t - 1, self._choices)
+            if self._delayed:
+                self._choices = turn + 1
+            if turn < self.exploration_pulls or has_untried(self.counts):
                 return turn % self.n_arms
             return argmax(self.values, rng)  # until the outstanding rewards are in
         if self.chosen < 0:
@@ -68,11 +71,11 @@ class ExploreFirst(ActionValueAgent):
         return self.chosen if self.chosen >= 0 else super().recommend(obs)
 
     def explain(self, obs: Any) -> dict[str, Any]:
-        exploring = self._choices <= self.exploration_pulls or self._has_untried()
+        exploring = self._choices <= self.exploration_pulls or has_untried(self.counts)
         return super().explain(obs) | {"exploring": exploring and self.chosen < 0}
 
 
-class SuccessiveElimination(ActionValueAgent, PassesAgent):
+class SuccessiveElimination(ActionValueAgent):
     """Play the active arms in turn, and after each pass drop those that are surely not best.
 
         drop a if Q(a) + r(a) < max (Q − r),  where r = 2σ √(2 ln T / n)
@@ -93,9 +96,14 @@ class SuccessiveElimination(ActionValueAgent, PassesAgent):
     ([False, True], [37, 37])
     """
 
+    _accepts_feedback = False
+
     def reset(self, task: Task) -> None:
         super().reset(task)
-        self._reset_passes(self.n_arms)
+        self.active = np.ones(self.n_arms, dtype=bool)
+        self._passes = 0
+        self._turn = 0  # the arm whose reward the pass awaits
+        self._chosen = -1  # the last arm played, which runs ahead of that under a delay
         self._first_radius = first_radius(task)
 
     def radius(self, arm: ArmOrArms) -> Any:
@@ -108,30 +116,37 @@ class SuccessiveElimination(ActionValueAgent, PassesAgent):
             return np.fmin(self._first_radius / np.sqrt(self.counts[arm]), math.inf)  # also 0 / 0
 
     def act(self, obs: Any, rng: np.random.Generator) -> int:
-        return self._next_active()
+        if not self._delayed:
+            return self._turn
+        self._chosen = next_true(self.active, self._chosen + 1)
+        return self._chosen
 
     def update(self, obs: Any, action: int, reward: float) -> None:
         super().update(obs, action, reward)
-        self._eliminate_after_each_pass()
+        # Move on to the next arm that this pass awaits. A late reward can complete several passes.
+        while self.counts[self._turn] > self._passes or not self.active[self._turn]:
+            last, self._turn = self._turn, next_true(self.active, self._turn + 1)
+            if self._turn <= last:
+                self._passes += 1
+            if self._turn < last:  # or else this arm is the only one
+                self._eliminate()
 
     def _eliminate(self) -> None:
         arms = np.flatnonzero(self.active)
-        q, r = self.values[arms], radii(self, arms)
+        q, r = self.values[arms], np.empty(len(arms))
+        for i in range(len(arms)):
+            r[i] = self.radius(arms[i])
         self.active[arms] = q + r >= (q - r).max()
 
     def scores(self, obs: Any) -> np.ndarray:
-        """Return the estimates, with −∞ for arms that were dropped.
-
-        Args:
-            obs: Ignored.
-        """
+        """Return the estimates, with −∞ for arms that were dropped."""
         return np.where(self.active, self.values, -math.inf)
 
     def recommend(self, obs: Any) -> int:
         return int(np.where(self.counts > 0, self.scores(obs), -math.inf).argmax())
 
 
-class SequentialHalving(RoundsAgent):
+class SequentialHalving(Agent):
     """Play the active arms in turn, and after each round drop the worse half.
 
         in each of R = ⌈log₂ K⌉ rounds, the S active arms get max(1, ⌊T / (S R)⌋) pulls each
@@ -154,46 +169,68 @@ class SequentialHalving(RoundsAgent):
     ([2, 2, 6, 6], 3)
     """
 
+    _accepts_feedback = False
+
     def reset(self, task: Task) -> None:
         self.n_arms = k = arms(self, task)
-        self._reset_rounds(k, task)
+        self.active = np.ones(k, dtype=bool)
+        self._sums, self._pulls = np.zeros(k), np.zeros(k, dtype=np.int64)  # in this round
+        self._past_sums, self._past_pulls = np.zeros(k), np.zeros(k, dtype=np.int64)
         self._budget = task.horizon // max(1, (k - 1).bit_length())  # of a round
         self._lots, self._has_lots = np.zeros(k), False
-        self._start_round(self._pulls_each(k))
+        self._delayed, self._turn = task.delay > 0, 0
+        self._start_round(k)
 
-    def _pulls_each(self, survivors: int) -> int:
-        return max(1, self._budget // survivors) if survivors > 1 else 0
+    @property
+    def counts(self) -> np.ndarray:
+        """Each arm's number of rewards over all rounds."""
+        return self._past_pulls + self._pulls
+
+    @property
+    def values(self) -> np.ndarray:
+        """The averages over all rounds."""
+        return (self._past_sums + self._sums) / np.maximum(self.counts, 1)
 
     def act(self, obs: Any, rng: np.random.Generator) -> int:
         if not self._has_lots:  # they break ties in `update`, which cannot draw
             self._lots[:] = rng.standard_normal(self.n_arms)
             self._has_lots = True
-        return self._next_active()
+        arm = next_true(self.active, self._turn)
+        if self._delayed:
+            self._turn = arm + 1
+        return arm
 
     def update(self, obs: Any, action: int, reward: float) -> None:
-        self._record(checked_arm(action, self.n_arms), checked_reward(reward))
+        arm = checked_arm(action, self.n_arms)
+        self._sums[arm] += checked_reward(reward)
+        self._pulls[arm] += 1
+        if not self._delayed:
+            self._turn = arm + 1
+        if self._pulls[arm] == self._quota and self.active[arm]:
+            self._unfinished -= 1
+            if not self._unfinished:
+                self._drop_worse_half()
 
-    def _end_round(self) -> None:
+    def _drop_worse_half(self) -> None:
         ranked = np.flatnonzero(self.active)
         sort_by(ranked, self._sums / np.maximum(self._pulls, 1), self._lots)
         dropped = len(ranked) // 2
         self.active[ranked[:dropped]] = False
-        self._start_round(self._pulls_each(len(ranked) - dropped))
+        self._start_round(len(ranked) - dropped)
+
+    def _start_round(self, survivors: int) -> None:
+        self._quota = max(1, self._budget // survivors) if survivors > 1 else 0  # 0 never ends
+        self._unfinished = survivors
+        self._past_sums += self._sums
+        self._past_pulls += self._pulls
+        self._sums[:], self._pulls[:] = 0.0, 0
 
     def scores(self, obs: Any) -> np.ndarray:
-        """Return the averages, with −∞ for arms that were dropped.
-
-        Args:
-            obs: Ignored.
-        """
+        """Return the averages, with −∞ for arms that were dropped."""
         return np.where(self.active, self.values, -math.inf)
 
     def recommend(self, obs: Any) -> int:
-        """Return the active arm with the highest average.
-
-        Args:
-            obs: Ignored.
-        """
+        """Return the active arm with the highest average."""
         return int(np.where(self.counts > 0, self.scores(obs), -math.inf).argmax())
 
     def explain(self, obs: Any) -> dict[str, Any]:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from .sampling import SamplingAgent
 from .support.choosing import softmax
-from .support.sampling import SamplingAgent
 from .support.validation import checked_arm, checked_share, positive
 from .task import Task, bounds
 
@@ -46,6 +46,9 @@ class Exp3(SamplingAgent):
         self.log_weights = np.zeros(k)
         self.weights = np.full(k, 1 / k)
 
+    def probabilities(self) -> np.ndarray:
+        return (1 - self._gamma) * self.weights + self._gamma / self.n_arms
+
     def update(self, obs: Any, action: int, reward: float) -> None:
         arm, gamma, k = checked_arm(action, self.n_arms), self._gamma, self.n_arms
         scaled_reward = checked_share(reward, self._low, self._high)
@@ -53,20 +56,11 @@ class Exp3(SamplingAgent):
         if estimated_reward > 0:
             self.log_weights[arm] += gamma * estimated_reward / k
             self.weights[:] = softmax(self.log_weights)
-            self._policy[:] = (1 - gamma) * self.weights + gamma / k
 
     def scores(self, obs: Any) -> np.ndarray:
-        """Return a copy of the normalised weights.
-
-        Args:
-            obs: Ignored.
-        """
+        """Return a copy of the normalised weights."""
         return self.weights.copy()
 
     def recommend(self, obs: Any) -> int:
-        """Return the arm with the largest weight.
-
-        Args:
-            obs: Ignored.
-        """
+        """Return the arm with the largest weight."""
         return int(self.log_weights.argmax())

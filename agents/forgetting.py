@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .action_values import IndexAgent
-from .support.indices import ArmOrArms
+from .support.indices import ArmOrArms, vectorized
 from .support.validation import checked_arm, checked_reward, count, number, positive
 from .task import Task, log_horizon
 
@@ -48,6 +48,7 @@ class SlidingWindowUCB(IndexAgent):
         self._rewards = np.zeros(window)
         self._sums = np.zeros(self.n_arms)
 
+    @vectorized
     def index(self, arm: ArmOrArms) -> Any:
         log_t = math.log(min(self.t, len(self._arms)))
         return self.values[arm] + self.c * np.sqrt(log_t / self.counts[arm])
@@ -103,6 +104,7 @@ class DiscountedUCB(IndexAgent):
         self._discount = self.discount or 1 - 1 / (4 * math.sqrt(task.horizon))
         self._bonus = 0.0  # c √(ln Σ n)
 
+    @vectorized
     def index(self, arm: ArmOrArms) -> Any:
         return self.values[arm] + self._bonus / np.sqrt(self.counts[arm])
 

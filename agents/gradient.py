@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from .sampling import SamplingAgent
 from .support.choosing import softmax
-from .support.sampling import CachedSamplingAgent
 from .support.validation import checked_arm, checked_reward, positive
 from .task import Task
 
 
-class GradientBandit(CachedSamplingAgent):
+class GradientBandit(SamplingAgent):
     """Sample from the softmax π of preferences H, and favour arms that beat a baseline R̄.
 
         H(a) += α (R − R̄) (1[a = A] − π(a))
@@ -48,15 +48,12 @@ class GradientBandit(CachedSamplingAgent):
     def reset(self, task: Task) -> None:
         super().reset(task)
         self.preferences = np.zeros(self.n_arms)
-        self.average_reward = 0.0
+        self.average_reward, self.t = 0.0, 1
         self._all_arms = np.arange(self.n_arms)
         # Comparing strings at every pull would be slow in compiled code.
         self._running, self._previous = self.baseline == "running", self.baseline == "previous"
 
-    def _parameters(self) -> np.ndarray:
-        return self.preferences
-
-    def _compute_policy(self) -> np.ndarray:
+    def probabilities(self) -> np.ndarray:
         return softmax(self.preferences)
 
     def update(self, obs: Any, action: int, reward: float) -> None:
@@ -73,17 +70,9 @@ class GradientBandit(CachedSamplingAgent):
         self.t += 1
 
     def scores(self, obs: Any) -> np.ndarray:
-        """Return a copy of the preferences.
-
-        Args:
-            obs: Ignored.
-        """
+        """Return a copy of the preferences."""
         return self.preferences.copy()
 
     def recommend(self, obs: Any) -> int:
-        """Return the arm with the highest preference.
-
-        Args:
-            obs: Ignored.
-        """
+        """Return the arm with the highest preference."""
         return int(self.preferences.argmax())

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .action_values import ActionValueAgent
-from .support.choosing import any_arm, argmax
+from .support.choosing import UntriedArms, any_arm, argmax, has_untried
 from .support.validation import number, positive
 from .task import Task
 
@@ -63,12 +63,7 @@ class EpsilonGreedy(ActionValueAgent):
         return argmax(self.values, rng)
 
     def prioritize(self, obs: Any, rng: np.random.Generator) -> np.ndarray:
-        """Return uniform random numbers with probability ε, and otherwise the estimates.
-
-        Args:
-            obs: Ignored.
-            rng: The random number generator.
-        """
+        """Return uniform random numbers with probability ε, and otherwise the estimates."""
         return rng.random(self.n_arms) if rng.random() < self.epsilon else self.values.copy()
 
     def _step_size(self, n: int) -> float:
@@ -147,13 +142,17 @@ class DecayingEpsilonGreedy(ActionValueAgent):
     0.24
     """
 
+    def reset(self, task: Task) -> None:
+        super().reset(task)
+        self._untried = UntriedArms(self._delayed)
+
     def exploration_rate(self) -> float:
         """Return εₜ for the pull being chosen."""
         return min(1.0, (self.n_arms * math.log(self.t) / self.t) ** (1 / 3))
 
     def act(self, obs: Any, rng: np.random.Generator) -> int:
-        if self.t <= self.n_arms and self._has_untried():
-            return self._untried(rng)
+        if self.t <= self.n_arms and has_untried(self.counts):
+            return self._untried.choose(self.counts, rng)
         if rng.random() < self.exploration_rate():
             return any_arm(self.n_arms, rng)
         return argmax(self.values, rng)
@@ -162,12 +161,8 @@ class DecayingEpsilonGreedy(ActionValueAgent):
         """Return uniform random numbers with probability εₜ, and otherwise the estimates.
 
         During the first K pulls it returns the estimates, with ∞ for an untried arm.
-
-        Args:
-            obs: Ignored.
-            rng: The random number generator.
         """
-        if self.t <= self.n_arms and self._has_untried():
+        if self.t <= self.n_arms and has_untried(self.counts):
             return np.where(self.counts > 0, self.values, math.inf)
         explore = rng.random() < self.exploration_rate()
         return rng.random(self.n_arms) if explore else self.values.copy()

@@ -7,7 +7,7 @@ import numpy as np
 
 from .action_values import IndexAgent
 from .support.divergences import BernoulliKL, Logarithms
-from .support.indices import ArmOrArms
+from .support.indices import ArmOrArms, vectorized
 from .support.validation import checked_share
 from .task import Task, is_bounded
 
@@ -43,6 +43,7 @@ class IMED(IndexAgent):
         self._low, self._high = task.reward_range
         self._log, self._kl = Logarithms(self.n_arms), BernoulliKL(self.n_arms)
 
+    @vectorized
     def index(self, arm: ArmOrArms) -> Any:
         kl, log_n = self._divergences(), self._log.of(self.counts)
         return -(self.counts[arm] * kl[arm] + log_n[arm])

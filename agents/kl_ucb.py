@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from .action_values import IndexAgent
+from .support.choosing import argmax
 from .support.divergences import kl_upper_bound
-from .support.indices import ArmOrArms, OneKLIndexAtATime, largest_kl_index
+from .support.indices import ArmOrArms, takes_slices, vectorized
+from .support.kl_shortcut import contenders
 from .support.validation import checked_share
 from .task import Task, is_bounded
 
@@ -32,9 +34,6 @@ class KLUCB(IndexAgent):
     [0.5, inf]
     """
 
-    _built_in_caller = OneKLIndexAtATime
-    _last_leader = 0
-
     def reset(self, task: Task) -> None:
         super().reset(task)
         self._bounded = is_bounded(task)
@@ -42,6 +41,7 @@ class KLUCB(IndexAgent):
         self._noise = task.noise
         self._last_leader = 0
 
+    @vectorized
     def index(self, arm: ArmOrArms) -> Any:
         level = math.log(self.t) / self.counts[arm]
         if not self._bounded:
@@ -51,8 +51,18 @@ class KLUCB(IndexAgent):
         return self._low + width * kl_upper_bound(p, level)
 
     def _largest_index(self, rng: np.random.Generator) -> int:
-        """The arm with the largest `index`, found without solving for every arm's."""
-        return largest_kl_index(self, rng)
+        """A shortcut to the same choice. Usually only the last leader's index can be largest."""
+        if not (self._bounded and takes_slices(self)):
+            return super()._largest_index(rng)
+        low, high = self._low, self._high
+        p, levels = (self.values - low) / (high - low), math.log(self.t) / self.counts
+        slack = 1e-7 + 1e-15 * (abs(low) + abs(high)) / (high - low)  # more than any rounding
+        arms = contenders(p, levels, self._last_leader, slack)
+        best = 0
+        if len(arms) > 1:
+            best = argmax(low + (high - low) * kl_upper_bound(p[arms], levels[arms]), rng)
+        self._last_leader = int(arms[best])
+        return self._last_leader
 
     def update(self, obs: Any, action: int, reward: float) -> None:
         if self._bounded:

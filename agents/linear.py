@@ -73,19 +73,11 @@ class RidgeAgent(Agent):
         self.counts[arm] += 1
 
     def scores(self, obs: Any) -> np.ndarray:
-        """Return each arm's predicted mean.
-
-        Args:
-            obs: The context x.
-        """
+        """Return each arm's predicted mean."""
         return self._means(obs)
 
     def recommend(self, obs: Any) -> int:
-        """Return the arm with the highest predicted mean.
-
-        Args:
-            obs: The context x.
-        """
+        """Return the arm with the highest predicted mean."""
         return int(self._means(obs).argmax())
 
     def explain(self, obs: Any) -> dict[str, Any]:
@@ -137,20 +129,11 @@ class LinUCB(RidgeAgent):
         self.ridge = number("ridge", ridge, MIN_RIDGE)
 
     def prioritize(self, obs: Any, rng: np.random.Generator) -> np.ndarray:
-        """Return each arm's upper confidence bound.
-
-        Args:
-            obs: The context x.
-            rng: Unused.
-        """
+        """Return each arm's upper confidence bound."""
         return self._upper_bounds(obs)
 
     def scores(self, obs: Any) -> np.ndarray:
-        """Return each arm's upper confidence bound.
-
-        Args:
-            obs: The context x.
-        """
+        """Return each arm's upper confidence bound."""
         return self._upper_bounds(obs)
 
     def _upper_bounds(self, obs: Any) -> np.ndarray:
@@ -194,12 +177,7 @@ class LinearThompson(RidgeAgent):
         self._draws = np.zeros(self.n_arms)  # the latest, to explain a choice
 
     def prioritize(self, obs: Any, rng: np.random.Generator) -> np.ndarray:
-        """Return one draw from the posterior of each arm's mean.
-
-        Args:
-            obs: The context x.
-            rng: The random number generator.
-        """
+        """Return one draw from the posterior of each arm's mean."""
         means, widths = self._predict(obs)
         self._draws[:] = means + self.scale * widths * rng.standard_normal(self.n_arms)
         return self._draws.copy()

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Discrete
 
+from .base import Adapter
 from .support.actions import Slates
 from .support.choosing import argmax_among, top_k
 from .support.validation import checked_mask, checked_priorities
-from .support.wrapping import Adapter, check_priorities
+from .support.wrapping import check_priorities
 from .task import Task, arms, checked_task
 
 

@@ -79,19 +79,11 @@ class SharedRidgeAgent(Agent):
         self.counts[arm] += 1
 
     def scores(self, obs: Any) -> np.ndarray:
-        """Return each arm's predicted mean.
-
-        Args:
-            obs: A row of features for each arm.
-        """
+        """Return each arm's predicted mean."""
         return dot(self._features(obs), self.weights)
 
     def recommend(self, obs: Any) -> int:
-        """Return the arm with the highest predicted mean.
-
-        Args:
-            obs: A row of features for each arm.
-        """
+        """Return the arm with the highest predicted mean."""
         return int(dot(self._features(obs), self.weights).argmax())
 
     def explain(self, obs: Any) -> dict[str, Any]:
@@ -158,20 +150,11 @@ class OFUL(SharedRidgeAgent):
         return from_noise + math.sqrt(self.ridge) * self.norm
 
     def prioritize(self, obs: Any, rng: np.random.Generator) -> np.ndarray:
-        """Return each arm's upper confidence bound.
-
-        Args:
-            obs: A row of features for each arm.
-            rng: Unused.
-        """
+        """Return each arm's upper confidence bound."""
         return self._upper_bounds(obs)
 
     def scores(self, obs: Any) -> np.ndarray:
-        """Return each arm's upper confidence bound.
-
-        Args:
-            obs: A row of features for each arm.
-        """
+        """Return each arm's upper confidence bound."""
         return self._upper_bounds(obs)
 
     def _upper_bounds(self, obs: Any) -> np.ndarray:
@@ -218,12 +201,7 @@ class SharedThompson(SharedRidgeAgent):
         self._draws = np.zeros(self.n_arms)  # the latest, to explain a choice
 
     def prioritize(self, obs: Any, rng: np.random.Generator) -> np.ndarray:
-        """Return each arm's mean under one draw of θ from the posterior.
-
-        Args:
-            obs: A row of features for each arm.
-            rng: The random number generator.
-        """
+        """Return each arm's mean under one draw of θ from the posterior."""
         theta = self.weights + self.scale * dot(self.root, rng.standard_normal(self.n_features))
         self._draws[:] = dot(self._features(obs), theta)
         return self._draws.copy()

@@ -63,12 +63,7 @@ class BetaThompson(ThompsonAgent):
         self.betas = np.full(self.n_arms, self.beta)
 
     def prioritize(self, obs: Any, rng: np.random.Generator) -> np.ndarray:
-        """Return one draw from each arm's posterior, on the scale from 0 to 1.
-
-        Args:
-            obs: Ignored.
-            rng: The random number generator.
-        """
+        """Return one draw from each arm's posterior, on the scale from 0 to 1."""
         return rng.beta(self.alphas, self.betas)
 
     def update(self, obs: Any, action: int, reward: float) -> None:
@@ -78,11 +73,7 @@ class BetaThompson(ThompsonAgent):
         self.betas[int(action)] += 1 - success
 
     def scores(self, obs: Any) -> np.ndarray:
-        """Return the posterior means, in the units of the rewards.
-
-        Args:
-            obs: Ignored.
-        """
+        """Return the posterior means, in the units of the rewards."""
         return self._low + (self._high - self._low) * self.alphas / (self.alphas + self.betas)
 
     def recommend(self, obs: Any) -> int:
@@ -128,12 +119,7 @@ class GaussianThompson(ThompsonAgent):
         self._prior_pulls = number("noise / std", task.noise / self.std, 0, 1e150) ** 2
 
     def prioritize(self, obs: Any, rng: np.random.Generator) -> np.ndarray:
-        """Return one draw from each arm's posterior.
-
-        Args:
-            obs: Ignored.
-            rng: The random number generator.
-        """
+        """Return one draw from each arm's posterior."""
         return self.means + self.stds * rng.standard_normal(self.n_arms)
 
     def update(self, obs: Any, action: int, reward: float) -> None:
@@ -144,11 +130,7 @@ class GaussianThompson(ThompsonAgent):
         self.stds[arm] = self._noise / math.sqrt(k + n)
 
     def scores(self, obs: Any) -> np.ndarray:
-        """Return a copy of the posterior means.
-
-        Args:
-            obs: Ignored.
-        """
+        """Return a copy of the posterior means."""
         return self.means.copy()
 
     def recommend(self, obs: Any) -> int:

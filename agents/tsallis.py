@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from .support.linear_algebra import dot
-from .support.sampling import CachedSamplingAgent
+from .sampling import SamplingAgent
 from .support.validation import checked_arm, checked_share
 from .task import Task, bounds
 
 
-class TsallisINF(CachedSamplingAgent):
+class TsallisINF(SamplingAgent):
     """Sample arms by the inverse square of their estimated total losses L.
 
         p(a) = 4 / (η (L(a) − x))²,  η = 2 / √t,  L(A) += (1 − R) / p(A)
@@ -33,78 +32,38 @@ class TsallisINF(CachedSamplingAgent):
     def reset(self, task: Task) -> None:
         self._low, self._high = bounds(self, task, instead="GradientBandit")
         super().reset(task)
-        self.losses = np.zeros(self.n_arms)
-        self._solver = Solver(math.sqrt(self.n_arms), 0.0)
+        self.losses, self.t = np.zeros(self.n_arms), 1
+        self._gap = math.sqrt(self.n_arms)  # min L − x, from which the next search for x starts
 
-    def _parameters(self) -> np.ndarray:
-        return self.losses
-
-    def _compute_policy(self) -> np.ndarray:
-        return self._solver.advance(self.losses, self.t)
+    def probabilities(self) -> np.ndarray:
+        return self._solve()[0]
 
     def update(self, obs: Any, action: int, reward: float) -> None:
         arm = checked_arm(action, self.n_arms)
-        loss = (1 - checked_share(reward, self._low, self._high)) / self._chance_when_chosen(arm)
-        self._solver.anticipate(float(self._latest_policy()[arm]), loss, self.t)
-        self.losses[arm] += loss
+        loss = 1 - checked_share(reward, self._low, self._high)
+        self.losses[arm] += loss / self._chance_when_chosen(arm)
         self.t += 1
+        self._gap = self._solve()[1]
 
-    def probabilities(self) -> np.ndarray:
-        """Return each arm's probability of being played next."""
-        return self._solver.solve(self.losses, self.t)[0]
+    def _solve(self) -> tuple[np.ndarray, float]:
+        """Return p and min L − x. Newton's method finds the x at which Σ p = 1."""
+        scale, least = math.sqrt(self.t), self.losses.min()
+        gap = max(self._gap, scale)  # below that, the best arm's p would exceed 1
+        roots = scale / (self.losses - least + gap)  # √p
+        for _ in range(100):
+            total = float((roots * roots).sum())
+            if not abs(total - 1) > 1e-12:
+                break
+            # The step is on 1 / √(Σ p), which is concave in the gap and nearly straight.
+            step = scale * total * (math.sqrt(total) - 1) / float((roots * roots * roots).sum())
+            gap = max(gap + step, scale)
+            roots[:] = scale / (self.losses - least + gap)
+        return roots * roots, gap
 
     def scores(self, obs: Any) -> np.ndarray:
-        """Return each arm's probability of being played next.
-
-        Args:
-            obs: Ignored.
-        """
+        """Return each arm's probability of being played next."""
         return self.probabilities()
 
     def recommend(self, obs: Any) -> int:
-        """Return the arm with the lowest estimated total loss.
-
-        Args:
-            obs: Ignored.
-        """
+        """Return the arm with the lowest estimated total loss."""
         return int(self.losses.argmin())
-
-
-class Solver:
-    """Finds the x at which Σ p = 1 by Newton's method, starting from the last pull's.
-
-    Dividing losses by p magnifies rounding errors, so a long seeded run depends on the order in
-    which the sums add. `dot` fixes that order.
-
-    Args:
-        gap: The first guess at min L − x.
-        rate: How much the gap must grow for each unit by which Σ p exceeds 1.
-    """
-
-    def __init__(self, gap: float, rate: float) -> None:
-        self.gap, self.rate = gap, rate
-
-    def solve(self, losses: np.ndarray, t: int) -> tuple[np.ndarray, float, float]:
-        """p, with its gap and its rate."""
-        scale, least, rate = math.sqrt(t), losses.min(), self.rate
-        gap = max(self.gap, scale)  # below that, the best arm's p would exceed 1
-        roots = scale / (losses - least + gap)  # √p
-        # The steps are on 1 / √(Σ p), which is concave in the gap and nearly straight.
-        for _ in range(100):
-            total = float(dot(roots, roots))
-            if not abs(total - 1) > 1e-12 + 2e-16 * len(losses):  # the sum's own rounding
-                break
-            rate = scale * total / (math.sqrt(total) + 1) / float(dot(roots * roots, roots))
-            gap = max(gap + rate * (total - 1), scale)
-            roots[:] = scale / (losses - least + gap)
-        return roots * roots, gap, rate
-
-    def advance(self, losses: np.ndarray, t: int) -> np.ndarray:
-        """Solve for p, and start from there the next time."""
-        policy, self.gap, self.rate = self.solve(losses, t)
-        return policy
-
-    def anticipate(self, p: float, loss: float, t: int) -> None:
-        """Take the next first step, which needs only the probability of the arm with the loss."""
-        farther = 1 + loss * math.sqrt(p / t)
-        self.gap += self.rate * ((1 - p + p / (farther * farther)) * (1 + 1 / t) - 1)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .action_values import IndexAgent
-from .support.indices import ArmOrArms
+from .support.indices import ArmOrArms, vectorized
 from .support.validation import checked_arm, checked_share, number, positive
 from .task import Task, bounds, log_horizon
 
@@ -38,6 +38,7 @@ class UCB(IndexAgent):
         self.c = number("c", c, 0)
         self.step_size = None if step_size is None else positive("step_size", step_size, 1)
 
+    @vectorized
     def index(self, arm: ArmOrArms) -> Any:
         return self.values[arm] + self.c * np.sqrt(math.log(self.t) / self.counts[arm])
 
@@ -68,6 +69,7 @@ class UCB1(IndexAgent):
         super().reset(task)
         self._first_radius = first_radius(task)
 
+    @vectorized
     def index(self, arm: ArmOrArms) -> Any:
         return self.values[arm] + self._first_radius / np.sqrt(self.counts[arm])
 
@@ -96,6 +98,7 @@ class MOSS(IndexAgent):
         self._fair_share = max(task.horizon, 2) / self.n_arms
         self._scale = 2 * task.noise
 
+    @vectorized
     def index(self, arm: ArmOrArms) -> Any:
         n = self.counts[arm]
         log_plus = np.log(np.maximum(self._fair_share / n, 1.0))
@@ -129,6 +132,7 @@ class UCBV(IndexAgent):
         super().reset(task)
         self.variances = np.zeros(self.n_arms)
 
+    @vectorized
     def index(self, arm: ArmOrArms) -> Any:
         level, b = 2 * math.log(self.t) / self.counts[arm], self._high - self._low
         return self.values[arm] + np.sqrt(self.variances[arm] * level) + 1.5 * b * level

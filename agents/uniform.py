@@ -33,10 +33,6 @@ class Random(Agent):
     def prioritize(self, obs: Any, rng: np.random.Generator) -> np.ndarray:
         """Return a uniform random number for each arm.
 
-        Args:
-            obs: Ignored.
-            rng: The random number generator.
-
         Raises:
             ValueError: If the task's action is not an arm.
         """

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .support.choosing import argmax
-from .support.turns import TurnTakingAgent
+from .base import Agent
+from .support.choosing import UntriedArms, argmax, has_untried
 from .support.validation import check_table_size, checked_point, checked_reward
 from .task import Task, require_continuous
 from .ucb import first_radius
@@ -15,7 +15,7 @@ MAX_FIRST_POINTS = 1000
 SPARE = 1000  # how many times its horizon the agent has room to play
 
 
-class Zooming(TurnTakingAgent):
+class Zooming(Agent):
     """Cover [0, 1] with balls that shrink when played, so that good regions get more points.
 
         A = argmax Q + 2r over the active points,  where r = 2σ √(2 ln T / (n + 1))
@@ -73,7 +73,7 @@ class Zooming(TurnTakingAgent):
         self._points, self._values = np.zeros(capacity), np.zeros(capacity)
         self._reach, self._indices = np.zeros(capacity), np.zeros(capacity)  # r / L, and Q + 2r
         self._counts = np.zeros(capacity, dtype=np.int64)
-        self._reset_turns(task)
+        self._untried = UntriedArms(task.delay > 0)
         self.n_points = 0
         self._activate(0.5)
         self._cover(0.0, 1.0)
@@ -89,7 +89,7 @@ class Zooming(TurnTakingAgent):
         return self._values[: self.n_points]
 
     @property
-    def counts(self) -> np.ndarray:  # type: ignore[override]
+    def counts(self) -> np.ndarray:
         """Each active point's number of rewards n."""
         return self._counts[: self.n_points]
 
@@ -102,8 +102,8 @@ class Zooming(TurnTakingAgent):
         return self._first_radius / math.sqrt(self._counts[i] + 1)
 
     def act(self, obs: Any, rng: np.random.Generator) -> float:
-        if self._has_untried():
-            return float(self._points[self._untried(rng)])
+        if has_untried(self.counts):
+            return float(self._points[self._untried.choose(self.counts, rng)])
         return float(self._points[argmax(self._indices[: self.n_points], rng)])
 
     def update(self, obs: Any, action: float, reward: float) -> None:
@@ -155,21 +155,13 @@ class Zooming(TurnTakingAgent):
         self.n_points += 1
 
     def scores(self, obs: Any) -> np.ndarray:
-        """Return Q + 2r for each of `points`, or ∞ for an untried one.
-
-        Args:
-            obs: Ignored.
-        """
+        """Return Q + 2r for each of `points`, or ∞ for an untried one."""
         return np.where(self.counts > 0, self._indices[: self.n_points], math.inf)
 
     def recommend(self, obs: Any) -> float:
-        """Return the most played point, since the average of a rarely played one is unreliable.
-
-        Args:
-            obs: Ignored.
-        """
+        """Return the most played point, since the average of a rarely played one is unreliable."""
         return float(self.points[self.counts.argmax()])
 
     def explain(self, obs: Any) -> dict[str, Any]:
-        facts = {"estimate": self.values, "count": self.counts, "delayed": self._delayed}
+        facts = {"estimate": self.values, "count": self.counts, "delayed": self._untried.delayed}
         return facts | {"index": self.scores(obs), "reach": self._reach[: self.n_points]}

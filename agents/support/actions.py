@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete, Space
 
-from .choosing import top_k
+from .choosing import any_arm, top_k
 from .validation import (
     MAX_ARMS,
     are_within,
@@ -87,8 +87,7 @@ class Arms(Actions):
         return f"one of {self.n_arms} arms"
 
     def draw(self, rng: np.random.Generator) -> int:
-        # Several times quicker than rng.integers, and uniform to one part in 10⁸.
-        return int(rng.random() * self.n_arms)
+        return any_arm(self.n_arms, rng)
 
     def checked(self, action: Any) -> int:
         return checked_arm(action, self.n_arms)
@@ -159,7 +158,9 @@ class Cubes(Actions):
         return self.for_problem(action).astype(self.low.dtype)
 
     def for_problem(self, action: np.ndarray) -> np.ndarray:
-        return onto_box(action, self.low, self.high)
+        low, high = self.low.astype(np.float64), self.high.astype(np.float64)
+        point = np.minimum(low + action.reshape(low.shape) * (high - low), high)
+        return point.astype(self.low.dtype).astype(np.float64)  # rounded as the env's box rounds
 
     def centre(self, cell: int, bins: int) -> np.ndarray:
         """Return the middle of a cell. Cells are numbered with the last axis changing fastest."""
@@ -175,12 +176,6 @@ class Cubes(Actions):
         for axis in range(self.dimensions):
             cell = cell * bins + min(int(action[axis] * bins), bins - 1)
         return cell
-
-
-def onto_box(point: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """Map a point of the unit cube onto a box. The result is float64, rounded to the box's type."""
-    width = high.astype(float) - low
-    return np.minimum(low + point.reshape(low.shape) * width, high).astype(low.dtype).astype(float)
 
 
 class IntegerArrays(Actions):

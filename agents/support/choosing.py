@@ -7,12 +7,12 @@ import numpy as np
 LOWEST = -sys.float_info.max  # a score of −∞ is raised to this, so that −∞ can rule an arm out
 
 
-def pick(values: np.ndarray, wanted: float, rng: np.random.Generator) -> int:
-    """A uniformly drawn index at which `values` is `wanted`. Draws only if there is a choice."""
-    (found,) = (values == wanted).nonzero()
+def pick(among: np.ndarray, rng: np.random.Generator) -> int:
+    """Draw one of the indices at which `among` is true. Use `rng` only if there are several."""
+    found = np.flatnonzero(among)
     if len(found) == 0:
-        raise ValueError(f"No arm is best when a score is NaN, got {values}.")
-    return found.item(int(rng.random() * len(found)) if len(found) > 1 else 0)
+        raise ValueError("No arm is best when there is none, or a score is NaN.")
+    return int(found[any_arm(len(found), rng) if len(found) > 1 else 0])
 
 
 def argmax(values: np.ndarray | list[float], rng: np.random.Generator) -> int:
@@ -33,7 +33,9 @@ def argmax(values: np.ndarray | list[float], rng: np.random.Generator) -> int:
     array = np.asarray(values)
     if array.ndim != 1 or not len(array):
         raise ValueError(f"argmax needs one score for each of one or more arms, got {values!r}.")
-    return pick(array, float(array.item(array.argmax())), rng)
+    best = array.argmax()
+    ties = array == array[best]
+    return int(best) if np.count_nonzero(ties) == 1 else pick(ties, rng)
 
 
 def argmax_among(values: np.ndarray, allowed: np.ndarray, rng: np.random.Generator) -> int:
@@ -57,8 +59,10 @@ def any_arm(n_arms: int, rng: np.random.Generator) -> int:
 
 def sample(probabilities: np.ndarray, rng: np.random.Generator) -> int:
     """Draw an arm with the given probabilities."""
-    arm = first_past(probabilities, rng.random())
-    return arm if arm >= 0 else argmax(probabilities, rng)  # rounding left the sum just short of 1
+    sums, level = probabilities.cumsum(), rng.random()
+    if level < sums[-1]:
+        return int(np.count_nonzero(sums <= level))
+    return argmax(probabilities, rng)  # rounding left the sum just short of 1
 
 
 def softmax(preferences: np.ndarray) -> np.ndarray:
@@ -67,30 +71,36 @@ def softmax(preferences: np.ndarray) -> np.ndarray:
     return weights / weights.sum()
 
 
-def first_past(shares: np.ndarray, level: float) -> int:
-    """The first index at which the running sum is above `level`, or else −1."""
-    sums = np.add.accumulate(shares)
-    i = int(sums.searchsorted(level, "right"))
-    return i if i < len(sums) and sums.item(i) > level else -1
-
-
 def next_true(flags: np.ndarray, start: int) -> int:
     """The first true flag from `start` on, or else the first of all."""
-    if start < len(flags) and flags.item(start):
-        return start
-    text = flags.tobytes()
-    found = text.find(1, start)
-    return found if found >= 0 else text.index(1)
+    if start < len(flags):
+        later = start if flags[start] else start + int(flags[start:].argmax())
+        if flags[later]:
+            return later
+    return int(flags.argmax())
+
+
+class UntriedArms:
+    """Chooses among the arms that have had no reward: at random, or in turn if rewards are delayed.
+
+    Under a delay an arm looks untried until its reward arrives, so a random choice would repeat it.
+    """
+
+    def __init__(self, delayed: bool) -> None:
+        self.delayed, self.last = delayed, -1
+
+    def choose(self, counts: np.ndarray, rng: np.random.Generator) -> int:
+        untried = counts == 0
+        arm = pick(untried, rng) if self.last < 0 else next_true(untried, self.last + 1)
+        if self.delayed:
+            self.last = arm
+        return arm
+
+
+def has_untried(counts: np.ndarray) -> bool:
+    return bool(np.count_nonzero(counts) < len(counts))
 
 
 def sort_by(arms: np.ndarray, first: np.ndarray, second: np.ndarray) -> None:
     """Put arms in rising order of `first[arm]`, then of `second[arm]`, then of their numbers."""
     arms[:] = arms[np.lexsort((arms, second[arms], first[arms]))]
-
-
-def has_changed(values: np.ndarray, last: np.ndarray) -> bool:
-    """Whether `values` differ from `last`, which is then brought up to date."""
-    if values.tobytes() == last.tobytes():
-        return False
-    last[:] = values
-    return True

@@ -34,19 +34,6 @@ def highest_plausible(p: float, level: float) -> float:
     return q
 
 
-def surely_plausible(p: float, level: float) -> float:
-    """A q a little below `highest_plausible`, in a fraction of its time."""
-    if not 0 < p < 1:
-        return highest_plausible(p, level)
-    # KL(p, p + d) is close to d² / 2m(1 − m), where m = p + ⅔ d. Solve that for d.
-    a, b = 1 + level * (8 / 9), level * (1 - 2 * p) * (2 / 3)
-    q = min(p + (b + math.sqrt(b * b + 2 * a * level * p * (1 - p))) / a, p + 0.99 * (1 - p))
-    if not p < q < 1:
-        return p
-    kl = p * math.log(p / q) + (1 - p) * math.log((1 - p) / (1 - q))
-    return p + (q - p) * level / kl if kl > level else q  # KL is convex, so below its chord
-
-
 def kl_upper_bound(p: Any, level: Any) -> Any:
     """max {q : KL(p, q) ≤ level}, for numbers or for arrays."""
     if type(p) is not np.ndarray:
@@ -69,7 +56,8 @@ class Logarithms:
         return log_or_zero(x)
 
     def of(self, x: np.ndarray) -> np.ndarray:
-        refresh(self, x)
+        for i in np.flatnonzero(x != self.inputs):
+            self.inputs[i], self.outputs[i] = x[i], self.function(float(x[i]))
         return self.outputs
 
 
@@ -84,9 +72,3 @@ class BernoulliKL(Logarithms):
             return np.where(p < q, math.inf, 0.0)
         own, log_q, log_rest = self.of(p), log_or_zero(q), log_or_zero(1 - q)
         return own - (p * log_q + (1 - p) * log_rest)
-
-
-def refresh(cache: Logarithms, x: np.ndarray) -> None:
-    """Work out the outputs whose inputs have changed."""
-    for i in (x != cache.inputs).nonzero()[0].tolist():
-        cache.inputs[i], cache.outputs[i] = x[i], cache.function(float(x[i]))

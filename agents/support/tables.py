@@ -114,9 +114,10 @@ class Finite(Table):
                 p = (alpha + s) / (alpha + beta + n)
                 bands[s] = _step_back(p, bands[s + 1], bands[s], rows[s])
 
-    def bonus(self, s: Any, f: Any, left: int) -> Any:
+    def bonus(self, s: np.ndarray, f: np.ndarray, left: int) -> np.ndarray:
+        """What each arm's index adds to its posterior mean, given its successes and failures."""
         if left <= 1:
-            return 0.0
+            return np.zeros(len(s), np.float32)
         n = s + f
         return self.bonuses[self.starts[n] + s * (self.horizon - n) + (left - 1)]
 
@@ -164,16 +165,11 @@ class Discounted(Table):
     def _means(self, n: int, alpha: float) -> np.ndarray:
         return ((alpha + np.arange(n + 1)[:, None]) / (self.prior + n)).astype(np.float32)
 
-    def bonus(self, s: Any, f: Any, left: int) -> Any:
+    def bonus(self, s: np.ndarray, f: np.ndarray, left: int) -> np.ndarray:
         n = s + f
         pulls = np.minimum(n, self.depth)
         nearest = (2 * s * pulls + n) // np.maximum(2 * n, 1)  # s itself, within the table
         return self.bonuses[pulls, nearest] * ((self.prior + pulls) / (self.prior + n))
-
-
-def gittins_bonuses(table: Finite | Discounted, s: np.ndarray, f: np.ndarray, left: int) -> Any:
-    """What each arm's index adds to its posterior mean, given its successes and failures."""
-    return table.bonus(s, f, left)
 
 
 # The total reward that the best policy can still expect, in every state of a Bernoulli bandit.
@@ -266,18 +262,6 @@ class Values(Table):
         t, others = self.horizon - left + 1, key - self.codes[s, f]
         start = self.starts[t]
         keys = self.keys[start : self.starts[t + 1]]
-        won = start + place_in(keys, others + self.codes[s + 1, f])
-        lost = start + place_in(keys, others + self.codes[s, f + 1])
+        won = start + np.searchsorted(keys, others + self.codes[s + 1, f])
+        lost = start + np.searchsorted(keys, others + self.codes[s, f + 1])
         return self.values[won], self.values[lost]
-
-
-def place_in(rising: np.ndarray, x: Any) -> Any:
-    """The index of x, which must be among the values."""
-    return rising.searchsorted(x)
-
-
-def values_ahead(
-    table: Values, s: np.ndarray, f: np.ndarray, left: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """V after a success and after a failure of each arm, if more than one pull is left."""
-    return table.ahead(table.key(s, f), left, s, f)

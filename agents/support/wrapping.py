@@ -1,44 +1,9 @@
-"""The base of adapters, and what they need to know about the agent inside."""
+"""What adapters need to know about the agent inside."""
 
 import inspect
 from typing import Any
 
-import numpy as np
-
-from ..base import Agent
 from .validation import check_agent
-
-
-class Adapter(Agent):
-    """An agent around another, which passes on every call that a subclass does not override."""
-
-    def __init__(self, agent: Any) -> None:
-        check_inner(self, agent)
-        self.agent = agent
-        if not self.continuous:
-            self.continuous = getattr(agent, "continuous", False)
-
-    def act(self, obs: Any, rng: np.random.Generator) -> Any:
-        return self.agent.act(obs, rng)
-
-    def scores(self, obs: Any) -> np.ndarray:
-        """Return the inner agent's scores.
-
-        Args:
-            obs: The observation.
-        """
-        return self.agent.scores(obs)
-
-    def recommend(self, obs: Any) -> Any:
-        """Return the action that the inner agent believes to be best.
-
-        Args:
-            obs: The observation.
-        """
-        return self.agent.recommend(obs)
-
-    def explain(self, obs: Any) -> dict[str, Any]:
-        return {"agent": self.agent}
 
 
 def _mask_parameter(agent: Any) -> inspect.Parameter | None:
@@ -59,7 +24,7 @@ def needs_mask(agent: Any) -> bool:
     return parameter is not None and parameter.default is parameter.empty
 
 
-def check_inner(adapter: Agent, agent: Any) -> None:
+def check_inner(adapter: object, agent: Any) -> None:
     """Refuse what is not an agent, or needs a mask that the adapter would not pass on."""
     check_agent(agent)
     if needs_mask(agent) and not (takes_mask(adapter) and _is_users(type(adapter))):
@@ -89,7 +54,7 @@ def source_of_priorities(agent: Any) -> Any:
     return source_of_priorities(agent.agent) if _forwards_priorities(agent) else agent
 
 
-def check_priorities(adapter: Agent, agent: Any) -> None:
+def check_priorities(adapter: object, agent: Any) -> None:
     """Refuse an agent unless `prioritize` describes how it chooses."""
     needs, name = f"{type(adapter).__name__} ranks arms by", type(agent).__name__
     if not callable(getattr(agent, "prioritize", None)):

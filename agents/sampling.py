@@ -1,81 +1,49 @@
-"""The bases of agents that draw their arm from a policy, also while rewards are delayed."""
+"""The base of agents that draw their arm from a probability distribution."""
 
 from typing import Any
 
 import numpy as np
 
-from ..base import Agent
-from ..task import Task, arms
-from .choosing import has_changed, sample
-from .validation import check_table_size
+from .base import Agent
+from .support.choosing import sample
+from .support.validation import check_table_size
+from .task import Task, arms
 
 
 class SamplingAgent(Agent):
-    """Draws from `_policy`, and remembers the probabilities of choices that await a reward."""
+    """Draw the arm from `probabilities()`. Under a delay, remember them until its reward comes."""
 
     _accepts_feedback = False
-    _delayed = False
     _needs_whole_policy = False  # or only the chosen arm's probability
 
     def reset(self, task: Task) -> None:
-        self.n_arms = k = arms(self, task)
-        self._policy = np.full(k, 1 / k)
+        self.n_arms = arms(self, task)
         self._delayed = task.delay > 0
-        self._choices = Choices(self, task, k if self._needs_whole_policy else 1)
+        self._choices = Choices(self, task, self.n_arms if self._needs_whole_policy else 1)
+
+    def probabilities(self) -> np.ndarray:
+        """Return each arm's probability of being played next."""
+        raise NotImplementedError
 
     def act(self, obs: Any, rng: np.random.Generator) -> int:
-        policy = self._latest_policy()
+        policy = self.probabilities()
         arm = sample(policy, rng)
         if self._delayed:
             self._choices.add(arm, policy if self._needs_whole_policy else policy[arm : arm + 1])
         return arm
 
-    def _latest_policy(self) -> np.ndarray:
-        return self._policy
-
     def _policy_when_chosen(self, arm: int) -> np.ndarray:
-        """The policy from which the arm was drawn. Ask once for each reward."""
-        row = self._choices.take(arm) if self._delayed else -1
-        return self._latest_policy() if row < 0 else self._choices.table[row]
+        """The probabilities from which the arm was drawn. Ask once for each reward."""
+        row = self._choices.take(arm)
+        return self.probabilities() if row < 0 else self._choices.table[row]
 
     def _chance_when_chosen(self, arm: int) -> float:
         """The probability with which the arm was drawn. Ask once for each reward."""
-        row = self._choices.take(arm) if self._delayed else -1
-        return float(self._latest_policy()[arm] if row < 0 else self._choices.table[row, 0])
-
-    def probabilities(self) -> np.ndarray:
-        """Return each arm's probability of being played next."""
-        return self._policy.copy()
+        row = self._choices.take(arm)
+        return float(self.probabilities()[arm] if row < 0 else self._choices.table[row, 0])
 
     def explain(self, obs: Any) -> dict[str, Any]:
         return {"chance": self.probabilities()}
-
-
-class CachedSamplingAgent(SamplingAgent):
-    """Calls `_compute_policy` only when `t` or the `_parameters` have changed, by whatever hand."""
-
-    _policy_at = 0
-
-    def reset(self, task: Task) -> None:
-        super().reset(task)
-        self.t = 1
-        self._policy_of, self._policy_at = np.zeros(self.n_arms), 1
-
-    def _parameters(self) -> np.ndarray:
-        raise NotImplementedError
-
-    def _compute_policy(self) -> np.ndarray:
-        raise NotImplementedError
-
-    def probabilities(self) -> np.ndarray:
-        """Return each arm's probability of being played next."""
-        return self._compute_policy()
-
-    def _latest_policy(self) -> np.ndarray:
-        if has_changed(self._parameters(), self._policy_of) or self._policy_at != self.t:
-            self._policy[:] = self._compute_policy()
-            self._policy_at = self.t
-        return self._policy
 
 
 class Choices:
