@@ -83,7 +83,7 @@ def kl_upper_bound(p: Any, level: Any) -> Any:
     bounds, levels = np.asarray(p).copy(), np.asarray(level)
     for i in range(bounds.size):
         bounds.flat[i] = divergences.highest_plausible(bounds.flat[i], levels.flat[i])
-    return bounds[()]  # a number, if p is one
+    return bounds * 1.0  # a number, if p is one
 
 
 @overloads(indices.takes_slices)

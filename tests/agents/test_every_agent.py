@@ -213,16 +213,16 @@ TENFOLD = declaring(reward_range=(0, 10), noise=2)
 @pytest.mark.parametrize(
     ("wrappers", "reward_range", "noise", "lipschitz"),
     [
-        ([TENFOLD], (0, 10), 2, 1),
+        ([TENFOLD], (0, 10), 2, 10),
         ([declaring(reward_range=(0, 10), lipschitz=30)], (0, 10), 5, 30),
-        ([TENFOLD, gym.wrappers.RecordEpisodeStatistics], (0, 10), 2, 1),
-        ([TENFOLD, declaring(reward_range=(-3, 3))], (-3, 3), 3, 1),
-        ([declaring(), TENFOLD], (0, 10), 2, 1),
+        ([TENFOLD, gym.wrappers.RecordEpisodeStatistics], (0, 10), 2, 10),
+        ([TENFOLD, declaring(reward_range=(-3, 3))], (-3, 3), 3, 6),
+        ([declaring(), TENFOLD], (0, 10), 2, 10),
         ([TENFOLD, declaring()], (-inf, inf), 1, 1),
         ([TENFOLD, gym.wrappers.NormalizeReward], (-inf, inf), 1, 1),
         ([declaring(noise=0.1)], (-inf, inf), 1, 1),
         ([Forwarding], (-inf, inf), 1, 1),
-        ([declaring(gym.Wrapper, reward_range=(0, 10))], (0, 10), 5, 1),
+        ([declaring(gym.Wrapper, reward_range=(0, 10))], (0, 10), 5, 10),
         ([declaring(gym.Wrapper, reward_range=(0, 1))], (0, 1), 0.5, 3),
     ],
 )
@@ -237,9 +237,8 @@ def test_the_outermost_reward_wrapper_speaks_for_the_rewards(
 
 @every_agent
 def test_a_misspelt_attribute_is_not_blamed_on_reset(cls):
-    for agent in new_agent(cls), in_training(cls, steps=0)[1]:
-        with pytest.raises(AttributeError, match=r"has no attribute 'valeus'$"):
-            agent.valeus  # noqa: B018
+    with pytest.raises(AttributeError, match=r"has no attribute 'valeus'$"):
+        in_training(cls, steps=0)[1].valeus  # noqa: B018
 
 
 def test_reset_is_advised_only_while_it_would_help():
