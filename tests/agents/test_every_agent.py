@@ -243,11 +243,10 @@ def test_a_misspelt_attribute_is_not_blamed_on_reset(cls):
 
 def test_reset_is_advised_only_while_it_would_help():
     class Mine(agents.Agent):
-        def __init__(self):
-            self.t = 0
+        def __init__(self, rate=0.1):
+            self.rate = rate
 
         def reset(self, task):
-            self.t = 0
             self.prepare(task)
 
         def prepare(self, task):

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 from gym_bandits import agents, compare
-from gym_bandits.agents import UCB, GradientBandit, Greedy, Random
-from gym_bandits.agents.support import choosing, sampling
+from gym_bandits.agents import UCB, GradientBandit, Greedy, Random, sampling
+from gym_bandits.agents.support import choosing
 from gym_bandits.compiler.core import cache, kernels
 from gym_bandits.envs import KArmedEnv
 from gym_bandits.problems.rewards import Gaussian
@@ -31,27 +31,28 @@ def both_ways(agent, env="KArmed-v0", compiled=None):
     ("owner", "name", "patch"),
     [
         (sampling, "sample", lambda probabilities, rng: 0),
-        (choosing, "first_past", None),
         (Gaussian, "draw", lambda self, mean, rng: 0.0),
+        (choosing, "argmax", None),
         (KArmedEnv, "step", lambda self, action: (0, 0.0, False, False, {})),
         (gym.wrappers.TimeLimit, "step", lambda self, action: (0, 0.0, False, False, {})),
     ],
 )
 def test_a_patch_is_honoured_and_then_forgotten(monkeypatch, owner, name, patch):
-    before = both_ways(GradientBandit())
+    agent = Greedy() if patch is None else GradientBandit()
+    before = both_ways(agent)
     with monkeypatch.context() as patching:
         if patch is None:  # as IPython's autoreload does it, to a helper that has a stand-in
-            patching.setattr(choosing.first_past, "__code__", (lambda shares, level: 0).__code__)
+            patching.setattr(choosing.argmax, "__code__", (lambda values, rng: 0).__code__)
         else:
             patching.setattr(owner, name, patch)
-        patched = both_ways(GradientBandit())
+        patched = both_ways(agent)
     assert (before.compiled, patched.compiled) == (True, False)
     assert (patched.total_reward != before.total_reward).all()
-    assert (both_ways(GradientBandit()).total_reward == before.total_reward).all()
+    assert (both_ways(agent).total_reward == before.total_reward).all()
 
 
 def test_a_patch_under_a_stand_in_is_compiled_or_refused(monkeypatch):
-    monkeypatch.setattr(choosing, "pick", lambda values, wanted, rng: 3)
+    monkeypatch.setattr(choosing, "pick", lambda among, rng: 3)
     assert both_ways(Greedy()).pulls[3] == 50
     with pytest.raises(TypeError, match="cannot be compiled"):
         both_ways(Greedy(), compiled=True)
