@@ -94,7 +94,7 @@ TABLE = pd.DataFrame({"a": [0, 1, 0, 1], "b": [0, 0, 1, 1], "c": [1, 5, 2, 3]})
 ARGUMENTS["KArmed-v0"] += [{"data": TABLE}, {"data": TABLE, "reward_column": ["a", "c"]}]
 ARGUMENTS["KArmed-v0"] += [{"data": TABLE, "arm_column": a, "reward_column": "c"} for a in "ab"]
 ARGUMENTS["KArmed-v0"] += [{"data": TABLE, "minimize": True}]
-ARGUMENTS["KArmed-v0"] += [{"data": TABLE.replace(5, np.nan), "missing": m} for m in (0, "drop")]
+ARGUMENTS["KArmed-v0"] += [{"data": TABLE.replace(2, np.nan), "missing": m} for m in (0, "drop")]
 TOTALS = {"data": TABLE.assign(few=5, many=9), "arm_column": "a", "reward_column": "c"}
 ARGUMENTS["KArmed-v0"] += [TOTALS | {"trials_column": name} for name in ("few", "many")]
 ARGUMENTS["Lipschitz-v0"] += [{"dimensions": d} for d in (2, 3)]
