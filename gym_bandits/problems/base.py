@@ -52,6 +52,7 @@ class Problem:
     # What the package's runners ask of a problem. A user's gets them from its wrapper.
     has_mask = has_feedback = False
     has_optimal = True  # whether a regret of 0 means that the action was a best one
+    total_mean = np.nan  # the sum of the pulled means, which is kept only around a user's problem
 
     def reset(self, rng: np.random.Generator) -> None:
         """Start an episode, and draw whatever differs between episodes.
@@ -164,6 +165,10 @@ class Wrapper(Problem):
     def __init__(self, problem: Any) -> None:
         self.problem = problem
         self.has_mask, self.has_feedback = problem.has_mask, problem.has_feedback
+
+    @property
+    def total_mean(self) -> float:  # type: ignore[override]
+        return self.problem.total_mean
 
     def reset(self, rng: np.random.Generator) -> None:
         self.problem.reset(rng)

@@ -94,12 +94,15 @@ class Checked(Wrapper):
         space: The space of the problem's `observe()`, or None if it has no such method.
     """
 
+    total_mean = 0.0
+
     def __init__(self, problem: Problem, rewards: Any, space: Space[Any] | None) -> None:
         self.problem, self.rewards, self.started = problem, rewards, False
         self.has_feedback = isinstance(rewards, OwnFeedback)
         self.observes = space is not None
         self.observations = observations_in(Discrete(1) if space is None else space)
         self.next_observation = self.observations.new_buffer()
+        self.total_mean = 0.0
         self.pulled_mean = 0.0  # from `regret`, so that a pull asks the user's problem only once
         # Holds the snapshot once there is one. It is a dict that changes in place, so that it
         # survives when a runner that has borrowed the env restores the env's attributes.
@@ -113,7 +116,7 @@ class Checked(Wrapper):
     def reset(self, rng: np.random.Generator) -> None:
         self.problem.reset(rng)
         self.rewards.reset()
-        self.started, self.pulled_mean = True, 0.0
+        self.started, self.pulled_mean, self.total_mean = True, 0.0, 0.0
         self.read_observation()
 
     def observe(self) -> Any:
@@ -134,6 +137,7 @@ class Checked(Wrapper):
         return max(best - self.pulled_mean, 0.0)
 
     def reward(self, action: Any, rng: np.random.Generator) -> float:
+        self.total_mean += self.pulled_mean
         return self.rewards.pay(self.problem, action, self.pulled_mean, rng)
 
     def feedback(self) -> np.ndarray:
@@ -165,7 +169,7 @@ class Checked(Wrapper):
         """Undo the effects of earlier episodes that survive `reset`."""
         if self.saved:
             self.saved.pop("snapshot").restore(self.problem)
-        self.started = False
+        self.started, self.total_mean = False, 0.0
 
     def as_given(self) -> Problem:
         """The problem as the next run will find it, for reading only."""
@@ -217,7 +221,9 @@ class CheckedMeans(CheckedArms):
 
     def reward(self, action: int, rng: np.random.Generator) -> float:
         """Any measure of regret has just read the means."""
-        return self.rewards.pay(self.problem, action, float(self.current[action]), rng)
+        mean = float(self.current[action])
+        self.total_mean += mean
+        return self.rewards.pay(self.problem, action, mean, rng)
 
 
 class CheckedMask(CheckedMeans):

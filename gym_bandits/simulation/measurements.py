@@ -106,7 +106,7 @@ def record(run: Run, report: Report, i: int, signal: np.ndarray) -> bool:
         return False
     if not run.world.has_optimal:
         curves[OPTIMAL, :] = np.nan
-    report.totals[i, 2] = np.nan
+    report.totals[i, 2] = run.world.total_best(total_regret)
     add_run(report.moments[i // report.group], curves, i % report.group)
     signal[NEXT] = 0
     return True

@@ -120,6 +120,10 @@ class World:
         """The action of the pull just made, in the env's own units."""
         return self.actions.for_problem(action)
 
+    def total_best(self, total_regret: float) -> float:
+        """The sum that regret is measured from. It is NaN unless the problem is a user's."""
+        return self.problem.total_mean + total_regret
+
     def regret_of(self, action: Any) -> float:
         return self.problem.best() - self.problem.mean(self.actions.for_problem(action))
 
@@ -180,6 +184,10 @@ class InEnv(World):
         if key not in self.info:
             raise ValueError(f"A wrapper has dropped info[{key!r}]. Let it pass on the env's info.")
         return np.asarray(self.info[key])
+
+    def total_best(self, total_regret: float) -> float:
+        """It takes the env's own regret, since a wrapper may report another."""
+        return np.nan if self.problem is None else super().total_best(self.core.episode_regret()[1])
 
     def on_new_episode(self) -> None:
         """Agents learn on across episodes."""

@@ -154,10 +154,12 @@ class Results(Versioned, Tabled, Mapping[str, Outcome]):
 
         It is True if, in some run, two agents have a different `total_best`.
         """
-        totals = [each.total_best for each in self.values() if each.total_best is not None]
-        # Only rounding separates the totals of agents that met the same means.
-        size = max((np.abs(each).max() for each in totals), default=0)
-        return any(np.abs(each - totals[0]).max() > 1e-9 * size for each in totals)
+        known: list[Any] = [each for each in self.values() if each.total_best is not None]
+        for one, other in itertools.pairwise(known):
+            size = abs(one.total_best) + abs(one.total_regret) + abs(other.total_regret)
+            if (abs(one.total_best - other.total_best) > 1e-6 * size).any():  # beyond rounding
+                return True
+        return False
 
     @property
     def _first(self) -> Outcome:

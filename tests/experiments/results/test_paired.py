@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from typer.testing import CliRunner
 
 from gym_bandits import Results, Sweep, compare, sweep
-from gym_bandits.agents import BetaThompson, Random
+from gym_bandits.agents import UCB, BetaThompson, Random
+from gym_bandits.cli import app
+from gym_bandits.problems import Problem
 from tests.data.simulated import Always
 
 COLUMNS = {"arm_column": "page", "reward_column": "sales"}
@@ -101,3 +104,84 @@ def share_with_a_saving(rates, tables):
 def test_a_saving_is_seldom_found_between_identical_arms_and_mostly_where_there_is_one(n_arms):
     assert share_with_a_saving([0.1] * n_arms, 400) <= 0.05
     assert share_with_a_saving([0.1] * (n_arms - 1) + [0.16], 100) >= 0.75
+
+
+class Wanders(Problem):
+    """The means drift by chance, and each pull of arm 0 also multiplies them by `wear`."""
+
+    def __init__(self, wear):
+        self.wear = wear
+
+    def reset(self, rng):
+        self.appeal = np.array([1.0, 0.9])
+
+    def means(self):
+        return self.appeal
+
+    def advance(self, action, reward, rng):
+        self.appeal += 0.01 * rng.standard_normal(2)
+        self.appeal *= self.wear if action == 0 else 1.0
+
+
+class WandersMasked(Wanders):
+    def action_mask(self):
+        return [True, True]
+
+
+class DoubledRegret(gym.Wrapper):
+    def step(self, action):
+        *step, info = self.env.step(action)
+        return *step, info | {"regret": 2 * info["regret"]}
+
+
+ENVS = {
+    "plain": lambda wear: gym.make("CustomBandit-v0", problem=Wanders(wear)),
+    "mask": lambda wear: gym.make("CustomBandit-v0", problem=WandersMasked(wear)),
+    "hindsight": lambda wear: gym.make(
+        "CustomBandit-v0", problem=Wanders(wear), regret="best_fixed"
+    ),
+    "meta": lambda wear: gym.make(
+        "MetaBandit-v0", problem=Wanders(wear), rewards="gaussian", horizon=100
+    ),
+    "wrapped": lambda wear: DoubledRegret(ENVS["plain"](wear)),
+}
+
+
+@pytest.mark.parametrize("kind", ENVS)
+def test_paired_needs_a_measure_exactly_where_pulls_change_the_means(kind):
+    agents = {"a": Random(), "b": UCB()}
+    assert compare(ENVS[kind](1), agents, **SMALL).paired("a")["measure"].item() == "total_regret"
+    results = compare(ENVS[kind](0.999), agents, **SMALL)
+    with pytest.raises(ValueError, match=r'measure="reward".*measure="regret"'):
+        results.paired("a")
+    gap = results["b"].total_regret - results["a"].total_regret
+    assert results.paired("a", measure="regret")["difference"].item() == pytest.approx(gap.mean())
+
+
+def test_a_best_mean_of_0_raises_no_alarm():
+    class Losses(Problem):
+        def reset(self, rng):
+            pass
+
+        def means(self):
+            return [0, -0.1, -0.7]
+
+    env = gym.make("CustomBandit-v0", problem=Losses(), regret="best_fixed")
+    assert not compare(env, [Random(), UCB()], **SMALL).means_differ
+
+
+def test_joined_files_still_know_and_the_command_prints_both_measures(tmp_path):
+    for name, agent in FIXED.items():
+        compare(ENVS["plain"](0.99), {name: agent}, **SMALL).save(tmp_path / name)
+    (Results.load(tmp_path / "a") | Results.load(tmp_path / "b")).save(tmp_path / "both")
+    printed = CliRunner().invoke(app, ["show", str(tmp_path / "both"), "--paired"]).output
+    assert "less regret need not be more reward" in printed
+    assert "b  reward" in printed
+    assert "b  regret" in printed
+
+
+@pytest.mark.parity
+def test_compiled_runs_have_the_same_sum_of_best_means():
+    env, agents = ENVS["meta"](0.99), {"a": Random()}
+    fast, slow = (compare(env, agents, **SMALL | {"compiled": c})["a"] for c in (True, False))
+    assert fast.total_best == pytest.approx(slow.total_best)
