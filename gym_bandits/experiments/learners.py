@@ -8,12 +8,12 @@ import contextlib
 import copy
 import warnings
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gym_bandits.agents import Agent, Random, Task
-from gym_bandits.simulation import streams
+from gym_bandits.simulation import isolation, streams
 from gym_bandits.simulation.trust import is_ours
 
 if TYPE_CHECKING:
@@ -52,14 +52,15 @@ def learns_in_act(agent: Agent, task: Task, log: "Log") -> bool:
 
     def choices(acts_per_pull: int) -> list[int]:
         chosen = []
-        with _fresh_copy(agent, task) as (player, _):
+        with _fresh_copy(agent, task) as player:
+            held = isolation.generators_in(player) | streams.global_generators()
             for t, states in enumerate(streams.states(0, 0, pulls)):
-                # Each pull has its own seed, so that the extra calls shift no random numbers.
-                with _seeded(states) as rng:
-                    for extra in range(1, acts_per_pull):
-                        player.act(_observation(log, t * acts_per_pull + extra), rng)
-                with _seeded(states) as rng:
-                    chosen.append(_pull(player, log, t, rewards, rng))
+                # Each pull is seeded afresh, so that the extra calls shift no random numbers.
+                rng = _seeded(held, states)
+                for extra in range(1, acts_per_pull):
+                    player.act(_observation(log, t * acts_per_pull + extra), rng)
+                rng = _seeded(held, states)
+                chosen.append(_pull(player, log, t, rewards, rng))
         return chosen
 
     return choices(1) != choices(len(log.actions) // pulls)  # as many calls as a replay can make
@@ -68,7 +69,8 @@ def learns_in_act(agent: Agent, task: Task, log: "Log") -> bool:
 def _choices(
     agent: Agent, task: Task, log: "Log", pulls: int, rewards: Payouts | None
 ) -> list[int]:
-    with _fresh_copy(agent, task) as (player, rng):
+    rng = np.random.default_rng(0)
+    with _fresh_copy(agent, task) as player:
         return [_pull(player, log, t, rewards, rng) for t in range(pulls)]
 
 
@@ -92,18 +94,18 @@ def _rewards_by_arm(log: "Log") -> Payouts:
     return np.split(log.rewards[np.argsort(log.actions, kind="stable")], log.by_arm.starts[1:-1])
 
 
+def _seeded(held: dict[str, Any], states: np.ndarray) -> np.random.Generator:
+    """Seed the generators in `held`, and return one for the agent's `rng`."""
+    streams.seed_all(held, states, "pulls")
+    return streams.generator(states[streams.AGENT])
+
+
 @contextlib.contextmanager
-def _fresh_copy(agent: Agent, task: Task) -> Iterator[tuple[Agent, np.random.Generator]]:
-    """A copy that has been reset, and its generator. Its warnings wait for the replay itself."""
-    with _seeded(streams.states(0, 0, 1)[0]) as rng, warnings.catch_warnings():
+def _fresh_copy(agent: Agent, task: Task) -> Iterator[Agent]:
+    """A copy that has been seeded and reset. Its warnings wait for the replay itself."""
+    player = copy.deepcopy(agent)
+    with isolation.trial(player) as reseed, warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        player = copy.deepcopy(agent)
         player.reset(task)
-        yield player, rng
-
-
-@contextlib.contextmanager
-def _seeded(states: np.ndarray) -> Iterator[np.random.Generator]:
-    """An agent's generator. `np.random` and `random` are seeded too, as in any run."""
-    with streams.globals_seeded(states):
-        yield streams.generator(states[streams.AGENT])
+        reseed()
+        yield player

@@ -65,7 +65,7 @@ def replay(
 
     An agent is a fixed policy if `update` changes none of its choices. To find out, `replay` first
     plays copies of it in Python, with and without updates, on the log's rewards and on made-up
-    ones. An `update` that prints or writes to a global sees those calls too. A fixed policy's task
+    ones. An `update` that prints or writes to a file sees those calls too. A fixed policy's task
     has a pull for each row, and a learner's has the supported pulls. The task's reward range, σ,
     scale and centre are those that `KArmed-v0` gives for the same data.
 

@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from gym_bandits import replay
 from gym_bandits.agents import (
+    UCB,
     UCB1,
     Agent,
     ExploreFirst,
@@ -15,7 +16,6 @@ from gym_bandits.agents import (
     LinearThompson,
     LinUCB,
     Random,
-    Rescaled,
 )
 from gym_bandits.cli import app
 from gym_bandits.experiments.results.estimates import Runs, has_open_range, interval
@@ -76,8 +76,7 @@ def test_a_learner_acts_once_for_each_pull_and_gets_no_row_twice():
             super().update(obs, action, reward)
 
     log = pd.DataFrame({"item": [0, 0, 0, 1] * 120, "click": np.arange(480.0)})
-    with pytest.warns(UserWarning, match="not independent"):  # the spy keeps a log of its runs
-        report = replayed(log, Spy())
+    report = replayed(log, Spy())
     assert report.pulls == 120
     assert report.caption.endswith("Learners were replayed for 120 pulls")
     for run in runs[-2:]:
@@ -239,11 +238,22 @@ class DrawsWhenAsked(InTurn):
         self.arm = action if reward else None
 
 
+class OwnDice(InTurn):
+    def reset(self, task):
+        super().reset(task)
+        self.dice = np.random.default_rng()
+
+    def act(self, obs, rng):
+        return int(self.dice.integers(4)) if self.dice.random() < 0.5 else self.t % 4
+
+
 class OwnThompson(LinearThompson):
     pass
 
 
-@pytest.mark.parametrize("agent", [DrawsWhenAsked(), OwnThompson(), ExploreFirst()], ids=repr)
+@pytest.mark.parametrize(
+    "agent", [DrawsWhenAsked(), OwnDice(), OwnThompson(), ExploreFirst()], ids=repr
+)
 def test_contexts_with_an_agent_whose_act_is_harmless(agent):
     assert replayed(log_of("uniform", 800), agent, context="device").pulls > 100
 
@@ -290,10 +300,10 @@ def test_a_users_learner_compiles_with_the_same_numbers():
     assert fast.tolist() == slow.tolist()
 
 
-def test_an_agent_whose_defaults_do_not_suit_money_is_named_once():
-    log = ab_test([0.3, 0.7], [0.5, 0.5], 600).eval("click = 200 * click")
-    agents = {"mine": GaussianThompson(), "mapped": Rescaled(GaussianThompson())}
-    with pytest.warns(UserWarning, match="^mine .*Rescaled") as caught:
-        report = replay(log, agents, **COLUMNS, runs=2, compiled=False)
-    assert [each.filename for each in caught] == [__file__]
-    assert report.summary()["reward"]["mapped"] > 120  # the even split earns 100, and the best 140
+@pytest.mark.parametrize("agent", [UCB(), GaussianThompson()], ids=["UCB", "Thompson"])
+def test_a_learner_at_its_defaults_does_the_same_in_any_unit(agent):
+    log = ab_test([0.3, 0.7], [0.5, 0.5], 600)
+    log["click"] += 5 + np.random.default_rng(1).normal(size=600) / 4
+    cents, euros = (row(log.assign(click=log["click"] * x), agent) for x in (128, 1 / 128))
+    assert cents["reward"] / 128 == pytest.approx(euros["reward"] * 128, rel=0.002)
+    assert euros["reward"] * 128 > 5.55  # the even split earns 5.5, and the best arm 5.7
