@@ -14,20 +14,21 @@ from .base import Adapter, Agent
 from .ranking import Masked, TopK
 from .support.actions import Cubes, Members, Points, Slates
 from .support.observations import contexts_in
+from .support.units import fill_defaults
 from .support.validation import check_table_size, checked_arm, checked_share, count
 from .support.wrapping import check_inner, source_of_priorities, takes_mask
-from .task import Task, arms, bounds, checked_task, log_horizon, require_continuous
+from .task import Task, arms, bounds, checked_task, is_bounded, log_horizon, require_continuous
 
 MAX_CONTEXTS = 10**6
 MAX_BINS = 10**6  # float32 actions cannot tell much narrower bins apart
 
 
 class PerContext(Agent):
-    """Keep a separate copy of a tabular agent for each observation.
+    """Keep a separate copy of an agent for each observation.
 
     The observation space must be finite: `Discrete`, `MultiDiscrete`, `MultiBinary`, a `Box` of
-    integers, or a `Tuple` or `Dict` of these. Each copy is told the whole horizon.
-    Sutton and Barto, section 2.9; Slivkins, section 8.1.
+    integers, or a `Tuple` or `Dict` of these. Each copy is told the whole horizon, and
+    may choose arms or points. Sutton and Barto, section 2.9; Slivkins, section 8.1.
 
     Args:
         agent: The agent to copy.
@@ -47,7 +48,7 @@ class PerContext(Agent):
 
     def __init__(self, agent: Any) -> None:
         check_inner(self, agent)
-        self.agent = agent
+        self.agent, self.continuous = agent, getattr(agent, "continuous", False)
 
     def reset(self, task: Task) -> None:
         """Make a fresh copy of the agent for each context.
@@ -72,7 +73,7 @@ class PerContext(Agent):
                 f"PerContext's number of contexts must be from 1 to {MAX_CONTEXTS:,}, but this "
                 f"{type(space).__name__} has more. Use LinUCB, or an env with fewer observations."
             )
-        if not isinstance(task.actions, Slates | Members):  # the inner agent decides on these
+        if task.n_arms or not (self.continuous or isinstance(task.actions, Slates | Members)):
             check_table_size(self, n_contexts * arms(self, task))
         own_task = dataclasses.replace(task, observation_space=Discrete(1))
         agents: list[Any] = []
@@ -95,15 +96,15 @@ class PerContext(Agent):
         """Return the priorities of this context's agent."""
         return self._learner(obs).prioritize(0, rng)
 
-    def update(self, obs: Any, action: int, reward: float) -> None:
+    def update(self, obs: Any, action: Any, reward: float) -> None:
         self._learner(obs).update(0, action, reward)
 
     def scores(self, obs: Any) -> np.ndarray:
         """Return the scores of this context's agent."""
         return self._learner(obs).scores(0)
 
-    def recommend(self, obs: Any) -> int:
-        """Return the arm that this context's agent believes to be best."""
+    def recommend(self, obs: Any) -> Any:
+        """Return the action that this context's agent believes to be best."""
         return self._learner(obs).recommend(0)
 
     def explain(self, obs: Any) -> dict[str, Any]:
@@ -130,6 +131,8 @@ class Discretized(Adapter):
     """Cut each axis of [0, 1]ᵈ into K bins, and let a tabular agent choose a cell's centre.
 
         K = ⌈(L² T / ln T)^(1 / (d + 2))⌉, at least 1, unless `bins` is given
+
+    L is measured in units of the task's `scale`, which is 1 for rewards in [0, 1].
 
     There can be at most 10⁶ cells. They are numbered with the last axis changing fastest. Slivkins,
     sections 4.1 and 4.2, whose grid includes the ends of the interval instead.
@@ -191,12 +194,12 @@ class Discretized(Adapter):
 
 
 def default_bins(task: Task, dimensions: int = 1) -> int:
-    scale = task.lipschitz**2 * task.horizon / log_horizon(task)
-    return max(1, math.ceil(scale ** (1 / (dimensions + 2))))
+    size = (task.lipschitz / task.scale) ** 2 * task.horizon / log_horizon(task)
+    return max(1, math.ceil(size ** (1 / (dimensions + 2))))
 
 
 class Rescaled(Adapter):
-    """Map the rewards linearly onto [0, 1], so that an agent's default settings suit them.
+    """Map the rewards linearly onto [0, 1], for an agent whose settings assume that range.
 
         R′ = (R − low) / (high − low)
 
@@ -219,7 +222,7 @@ class Rescaled(Adapter):
     _forwards_priorities = True
 
     def reset(self, task: Task) -> None:
-        low, high = bounds(self, task, instead="an agent with settings in the rewards' units")
+        low, high = bounds(self, task, instead="the agent without Rescaled")
         self.agent.reset(_in_unit_range(task))
         self._low, self._high = low, high
 
@@ -239,6 +242,21 @@ def _in_unit_range(task: Task) -> Task:
     width = task.reward_range[1] - task.reward_range[0]
     mapped: Any = {"noise": task.noise / width, "lipschitz": task.lipschitz / width}
     return dataclasses.replace(task, reward_range=(0, 1), scale=1, center=0, **mapped)
+
+
+def describe(agent: Any, task: Task) -> str:
+    """Return the agent's repr with the defaults that it would use on the task, without a reset."""
+    return repr(_with_defaults(agent, task))
+
+
+def _with_defaults(agent: Any, task: Task) -> Any:
+    if isinstance(agent, Adapter | PerContext):
+        rescales = isinstance(agent, Rescaled) and is_bounded(task)
+        agent = copy.copy(agent)
+        agent.agent = _with_defaults(agent.agent, _in_unit_range(task) if rescales else task)
+    elif hasattr(type(agent), "_defaults_for"):
+        fill_defaults(agent := copy.copy(agent), task)
+    return agent
 
 
 def adapt(agent: Any, task: Task, masked: bool = False) -> Any:

@@ -7,6 +7,7 @@ import numpy as np
 
 from .action_values import IndexAgent
 from .support.indices import ArmOrArms, vectorized
+from .support.units import fill_defaults
 from .support.validation import checked_arm, checked_reward, count, number, positive
 from .task import Task, log_horizon
 
@@ -23,7 +24,8 @@ class SlidingWindowUCB(IndexAgent):
 
     Args:
         window: How many of the latest pulls count. By default ⌈2 √(T ln T)⌉.
-        c: The weight of the exploration bonus, in the units of the rewards.
+        c: The weight of the exploration bonus, in the units of the rewards. By default the task's
+            `scale`.
 
     Attributes:
         values: Each arm's average Q within the window.
@@ -37,12 +39,16 @@ class SlidingWindowUCB(IndexAgent):
     ([1.0, 2.0], [1, 1])
     """
 
-    def __init__(self, window: int | None = None, c: float = 1.0) -> None:
+    def __init__(self, window: int | None = None, c: float | None = None) -> None:
         self.window = None if window is None else count("window", window, MAX_WINDOW)
-        self.c = number("c", c, 0)
+        self.c: Any = None if c is None else number("c", c, 0)
+
+    def _defaults_for(self, task: Task) -> dict[str, float]:
+        return {"c": task.scale}
 
     def reset(self, task: Task) -> None:
         super().reset(task)
+        fill_defaults(self, task)
         window = self.window or math.ceil(2 * math.sqrt(task.horizon * log_horizon(task)))
         self._arms = np.zeros(window, dtype=np.int32)  # a ring of the pulls in the window
         self._rewards = np.zeros(window)
@@ -80,7 +86,8 @@ class DiscountedUCB(IndexAgent):
 
     Args:
         discount: The factor by which weights shrink at each pull. By default 1 − 1 / (4 √T).
-        c: The weight of the exploration bonus, in the units of the rewards.
+        c: The weight of the exploration bonus, in the units of the rewards. By default the task's
+            `scale`.
 
     Attributes:
         values: Each arm's weighted average Q.
@@ -94,12 +101,16 @@ class DiscountedUCB(IndexAgent):
     [0.25, 1.5]
     """
 
-    def __init__(self, discount: float | None = None, c: float = 1.0) -> None:
+    def __init__(self, discount: float | None = None, c: float | None = None) -> None:
         self.discount = None if discount is None else positive("discount", discount, 1)
-        self.c = number("c", c, 0)
+        self.c: Any = None if c is None else number("c", c, 0)
+
+    def _defaults_for(self, task: Task) -> dict[str, float]:
+        return {"c": task.scale}
 
     def reset(self, task: Task) -> None:
         super().reset(task)
+        fill_defaults(self, task)
         self.counts = np.zeros(self.n_arms)
         self._discount = self.discount or 1 - 1 / (4 * math.sqrt(task.horizon))
         self._bonus = 0.0  # c √(ln Σ n)

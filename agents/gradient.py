@@ -6,6 +6,7 @@ import numpy as np
 
 from .sampling import SamplingAgent
 from .support.choosing import softmax
+from .support.units import fill_defaults
 from .support.validation import checked_arm, checked_reward, positive
 from .task import Task
 
@@ -18,7 +19,7 @@ class GradientBandit(SamplingAgent):
     Sutton and Barto, section 2.8.
 
     Args:
-        step_size: The learning rate α.
+        step_size: The learning rate α. By default 0.1 divided by the task's `scale`.
         baseline: "running" makes R̄ the average reward including this one, as in the book's
             figures. "previous" leaves this reward out, and starts at the first reward. None makes
             R̄ zero.
@@ -39,14 +40,18 @@ class GradientBandit(SamplingAgent):
 
     _needs_whole_policy = True
 
-    def __init__(self, step_size: float = 0.1, baseline: str | None = "running") -> None:
+    def __init__(self, step_size: float | None = None, baseline: str | None = "running") -> None:
         if baseline not in ("running", "previous", None):
             raise ValueError(f"baseline must be 'running', 'previous' or None, got {baseline!r}.")
-        self.step_size = positive("step_size", step_size)
+        self.step_size: Any = None if step_size is None else positive("step_size", step_size)
         self.baseline = baseline
+
+    def _defaults_for(self, task: Task) -> dict[str, float]:
+        return {"step_size": 0.1 / task.scale}
 
     def reset(self, task: Task) -> None:
         super().reset(task)
+        fill_defaults(self, task)
         self.preferences = np.zeros(self.n_arms)
         self.average_reward, self.t = 0.0, 1
         self._all_arms = np.arange(self.n_arms)

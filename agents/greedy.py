@@ -4,11 +4,13 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .action_values import ActionValueAgent
 from .support.choosing import UntriedArms, any_arm, argmax, has_untried
-from .support.validation import number, positive
-from .task import Task
+from .support.units import fill_defaults
+from .support.validation import for_each_arm, number, positive, spread_over
+from .task import Task, checked_task
 
 
 class EpsilonGreedy(ActionValueAgent):
@@ -22,7 +24,7 @@ class EpsilonGreedy(ActionValueAgent):
         epsilon: The probability ε of exploring.
         step_size: The step size α, in (0, 1], or None for the sample average.
         decay: The step size after n rewards is step_size / n^decay. It needs a `step_size`.
-        initial: Every arm's first estimate.
+        initial: The first estimate of all arms, or one for each arm.
 
     Raises:
         ValueError: If a setting is out of range, or `decay` is given without `step_size`.
@@ -44,18 +46,18 @@ class EpsilonGreedy(ActionValueAgent):
         epsilon: float = 0.1,
         step_size: float | None = None,
         decay: float = 0.0,
-        initial: float = 0.0,
+        initial: ArrayLike = 0.0,
     ) -> None:
         self.epsilon = number("epsilon", epsilon, 0, 1)
         self.step_size = None if step_size is None else positive("step_size", step_size, 1)
         self.decay = number("decay", decay, 0, 10)
-        self.initial = number("initial", initial)
+        self.initial = for_each_arm("initial", initial)
         if step_size is None and decay:
             raise ValueError(f"decay={decay} needs a step_size to decay, such as step_size=1.")
 
     def reset(self, task: Task) -> None:
         super().reset(task)
-        self.values[:] = self.initial
+        self.values[:] = spread_over(self.n_arms, "initial", self.initial)
 
     def act(self, obs: Any, rng: np.random.Generator) -> int:
         if rng.random() < self.epsilon:
@@ -80,7 +82,7 @@ class Greedy(EpsilonGreedy):
     Args:
         step_size: The step size α, in (0, 1], or None for the sample average.
         decay: The step size after n rewards is step_size / n^decay. It needs a `step_size`.
-        initial: Every arm's first estimate.
+        initial: The first estimate of all arms, or one for each arm.
 
     Attributes:
         values: Each arm's estimate Q.
@@ -94,7 +96,7 @@ class Greedy(EpsilonGreedy):
     """
 
     def __init__(
-        self, step_size: float | None = None, decay: float = 0.0, initial: float = 0.0
+        self, step_size: float | None = None, decay: float = 0.0, initial: ArrayLike = 0.0
     ) -> None:
         super().__init__(0.0, step_size, decay, initial)
 
@@ -105,7 +107,8 @@ class Optimistic(EpsilonGreedy):
     Sutton and Barto, section 2.6.
 
     Args:
-        initial: Every arm's first estimate.
+        initial: The first estimate of all arms, or one for each arm. By default the task's `center`
+            plus 5 times its `scale`, which is the book's 5 on its testbed.
         step_size: The step size α, in (0, 1], or None for the sample average.
 
     Attributes:
@@ -119,8 +122,16 @@ class Optimistic(EpsilonGreedy):
     [4.6, 5.0]
     """
 
-    def __init__(self, initial: float = 5.0, step_size: float | None = 0.1) -> None:
-        super().__init__(0.0, step_size, 0.0, initial)
+    def __init__(self, initial: ArrayLike | None = None, step_size: float | None = 0.1) -> None:
+        super().__init__(0.0, step_size)
+        self.initial = None if initial is None else for_each_arm("initial", initial)
+
+    def _defaults_for(self, task: Task) -> dict[str, float]:
+        return {"initial": task.center + 5 * task.scale}
+
+    def reset(self, task: Task) -> None:
+        fill_defaults(self, checked_task(task))
+        super().reset(task)
 
 
 class DecayingEpsilonGreedy(ActionValueAgent):

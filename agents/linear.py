@@ -9,6 +9,7 @@ from .base import Agent
 from .support.choosing import argmax
 from .support.linear_algebra import dot, matmul
 from .support.observations import Contexts, Features
+from .support.units import fill_defaults
 from .support.validation import check_table_size, checked_arm, checked_reward, number
 from .task import Task, arms, checked_task
 
@@ -22,6 +23,9 @@ class RidgeAgent(Agent):
 
     x is the observation: flattened, or one-hot if it is discrete. Features so large that rounding
     would outweigh the data are refused. For arms with features of their own, see `OFUL`.
+
+    Rewards are measured from the task's `center`. Unless that is 0, or the space fixes a feature at
+    a constant, x gains a last feature of 1, and θ a last weight, so that the model still fits.
 
     Attributes:
         weights: θ, with a row for each arm.
@@ -47,6 +51,10 @@ class RidgeAgent(Agent):
                 f"{task.observation_space}. Wrap the env in FlattenObservation."
             )
         k, d = arms(self, task), observations.n_features
+        fill_defaults(self, task)
+        constant = isinstance(observations, Contexts) or observations.has_constant(d)
+        self._center, self._intercept = task.center, task.center != 0 and not constant
+        d += self._intercept
         check_table_size(self, k * d * d)
         self.n_arms, self._observations = k, observations
         self.weights = np.zeros((k, d))
@@ -61,7 +69,7 @@ class RidgeAgent(Agent):
         return argmax(self.prioritize(obs, rng), rng)
 
     def update(self, obs: Any, action: int, reward: float) -> None:
-        arm, reward = checked_arm(action, self.n_arms), checked_reward(reward)
+        arm, reward = checked_arm(action, self.n_arms), checked_reward(reward) - self._center
         x = self._features(obs)
         u = matmul(x, self.inverses[arm])  # A⁻¹ x
         variance = max(dot(u, x), 0.0)
@@ -84,16 +92,21 @@ class RidgeAgent(Agent):
         return {"estimate": self._means(obs), "count": self.counts}
 
     def _features(self, obs: Any) -> np.ndarray:
-        return self._observations.features(obs, MAX_FEATURE * math.sqrt(self.ridge))
+        x = self._observations.features(obs, MAX_FEATURE * math.sqrt(self.ridge))
+        if not self._intercept:
+            return x
+        longer = np.ones(len(x) + 1)
+        longer[:-1] = x
+        return longer
 
     def _means(self, obs: Any) -> np.ndarray:
-        return dot(self.weights, self._features(obs))
+        return self._center + dot(self.weights, self._features(obs))
 
     def _predict(self, obs: Any) -> tuple[np.ndarray, np.ndarray]:
         """Each arm's mean θᵀx, and its uncertainty √(xᵀ A⁻¹ x)."""
         x = self._features(obs)
         variances = dot(matmul(x, self.inverses), x)
-        return dot(self.weights, x), np.sqrt(np.maximum(variances, 0.0))
+        return self._center + dot(self.weights, x), np.sqrt(np.maximum(variances, 0.0))
 
 
 class LinUCB(RidgeAgent):
@@ -109,11 +122,13 @@ class LinUCB(RidgeAgent):
     table is one context, which leaves K² d numbers to learn instead of d, so use `OFUL` there.
 
     Args:
-        alpha: The weight α of the uncertainty. Larger values explore more.
+        alpha: The weight α of the uncertainty. Larger values explore more. By default the task's
+            `scale`.
         ridge: The strength of the L2 penalty on θ.
 
     Attributes:
-        weights: θ, with a row for each arm.
+        weights: θ, with a row for each arm. It predicts the reward minus the task's `center`.
+            Where that is not 0, a last column can hold the weight of an added constant feature.
         inverses: A⁻¹ for each arm, where A = ridge · I + Σ x xᵀ.
         counts: The number of rewards of each arm.
 
@@ -124,9 +139,12 @@ class LinUCB(RidgeAgent):
     [10.0, 10.0, 10.0]
     """
 
-    def __init__(self, alpha: float = 1.0, ridge: float = 1.0) -> None:
-        self.alpha = number("alpha", alpha, 0)
+    def __init__(self, alpha: float | None = None, ridge: float = 1.0) -> None:
+        self.alpha: Any = None if alpha is None else number("alpha", alpha, 0)
         self.ridge = number("ridge", ridge, MIN_RIDGE)
+
+    def _defaults_for(self, task: Task) -> dict[str, float]:
+        return {"alpha": task.scale}
 
     def prioritize(self, obs: Any, rng: np.random.Generator) -> np.ndarray:
         """Return each arm's upper confidence bound."""
@@ -152,11 +170,13 @@ class LinearThompson(RidgeAgent):
     directly gives the same distribution, and costs d² instead of d³.
 
     Args:
-        scale: Multiplies the spread of the draws. Larger values explore more.
+        scale: Multiplies the spread of the draws. Larger values explore more. By default the task's
+            `scale`.
         ridge: The strength of the L2 penalty on θ.
 
     Attributes:
-        weights: θ, with a row for each arm.
+        weights: θ, with a row for each arm. It predicts the reward minus the task's `center`.
+            Where that is not 0, a last column can hold the weight of an added constant feature.
         inverses: A⁻¹ for each arm, where A = ridge · I + Σ x xᵀ.
         counts: The number of rewards of each arm.
 
@@ -168,9 +188,12 @@ class LinearThompson(RidgeAgent):
     [3.0, 0.0]
     """
 
-    def __init__(self, scale: float = 1.0, ridge: float = 1.0) -> None:
-        self.scale = number("scale", scale, 0)
+    def __init__(self, scale: float | None = None, ridge: float = 1.0) -> None:
+        self.scale: Any = None if scale is None else number("scale", scale, 0)
         self.ridge = number("ridge", ridge, MIN_RIDGE)
+
+    def _defaults_for(self, task: Task) -> dict[str, float]:
+        return {"scale": task.scale}
 
     def reset(self, task: Task) -> None:
         super().reset(task)

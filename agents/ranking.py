@@ -72,7 +72,7 @@ class Masked(RankingAdapter):
         Args:
             obs: The observation.
             rng: The random number generator.
-            mask: Whether each arm is available, as in `info["action_mask"]`.
+            mask: Whether each arm is available, as booleans or as 0 and 1.
 
         Raises:
             ValueError: If the mask has the wrong length, or leaves no arm available.

@@ -10,6 +10,7 @@ from .linear import MAX_FEATURE, MIN_RIDGE
 from .support.choosing import argmax
 from .support.linear_algebra import dot, matmul
 from .support.observations import Features
+from .support.units import fill_defaults
 from .support.validation import (
     as_numbers,
     check_table_size,
@@ -27,6 +28,9 @@ class SharedRidgeAgent(Agent):
     """One ridge regression for all arms: V = ridge · I + Σ x xᵀ, and θ = V⁻¹ Σ R x.
 
     x is the arm's row of the observation.
+
+    Rewards are measured from the task's `center`. Unless that is 0, or the space fixes a feature at
+    a constant, x gains a last feature of 1, and θ a last weight, so that the model still fits.
 
     Attributes:
         weights: θ.
@@ -53,9 +57,13 @@ class SharedRidgeAgent(Agent):
                 f"Linear-v0, got a {type(space).__name__} of shape {space.shape}. Use LinUCB or "
                 "LinearThompson for one context that all arms share."
             )
-        d = observations.shape[1]
+        d = self.n_features = observations.shape[1]
+        fill_defaults(self, task)
+        self._center = task.center
+        self._intercept = task.center != 0 and not observations.has_constant(d)
+        d += self._intercept
         check_table_size(self, k * d * d)
-        self.n_arms, self.n_features, self._limit = k, d, MAX_FEATURE * math.sqrt(self.ridge)
+        self.n_arms, self._limit = k, MAX_FEATURE * math.sqrt(self.ridge)
         self.weights, self.root, self.log_det = np.zeros(d), np.eye(d) / math.sqrt(self.ridge), 0.0
         self.counts = np.zeros(k, dtype=np.int64)
 
@@ -67,9 +75,8 @@ class SharedRidgeAgent(Agent):
         return argmax(self.prioritize(obs, rng), rng)
 
     def update(self, obs: Any, action: int, reward: float) -> None:
-        arm, reward = checked_arm(action, self.n_arms), checked_reward(reward)
-        row = self._table(obs)[arm]
-        x = checked_features(row, self.n_features, self._limit)
+        arm, reward = checked_arm(action, self.n_arms), checked_reward(reward) - self._center
+        x = self._features(obs)[arm]
         f = matmul(x, self.root)  # Sᵀ x
         u = dot(self.root, f)  # V⁻¹ x
         growth = 1 + float(dot(f, f))  # of det V
@@ -80,29 +87,33 @@ class SharedRidgeAgent(Agent):
 
     def scores(self, obs: Any) -> np.ndarray:
         """Return each arm's predicted mean."""
-        return dot(self._features(obs), self.weights)
+        return self._means(obs)
 
     def recommend(self, obs: Any) -> int:
         """Return the arm with the highest predicted mean."""
-        return int(dot(self._features(obs), self.weights).argmax())
+        return int(self._means(obs).argmax())
 
     def explain(self, obs: Any) -> dict[str, Any]:
-        return {"estimate": dot(self._features(obs), self.weights), "count": self.counts}
+        return {"estimate": self._means(obs), "count": self.counts}
 
-    def _table(self, obs: Any) -> np.ndarray:
-        table = as_numbers(obs)
-        if table.shape != (self.n_arms, self.n_features):
+    def _means(self, obs: Any) -> np.ndarray:
+        return self._center + dot(self._features(obs), self.weights)
+
+    def _features(self, obs: Any) -> np.ndarray:
+        """The observation as floats, with a row x for each arm."""
+        k, d, table = self.n_arms, self.n_features, as_numbers(obs)
+        if table.shape != (k, d):
             message = (
                 "The observation must have a row of {} features for each of {} arms, got the "
                 "shape {}."
             )
-            refuse(message, self.n_features, self.n_arms, table.shape)
-        return table
-
-    def _features(self, obs: Any) -> np.ndarray:
-        """The observation as floats, with a row x for each arm."""
-        k, d = self.n_arms, self.n_features
-        return checked_features(self._table(obs), k * d, self._limit).reshape(k, d)
+            refuse(message, d, k, table.shape)
+        x = checked_features(table, k * d, self._limit).reshape(k, d)
+        if not self._intercept:
+            return x
+        longer = np.ones((k, d + 1))
+        longer[:, :-1] = x
+        return longer
 
 
 class OFUL(SharedRidgeAgent):
@@ -118,11 +129,12 @@ class OFUL(SharedRidgeAgent):
 
     Args:
         ridge: The strength of the L2 penalty on θ.
-        norm: A bound on the length of the true θ.
+        norm: A bound on the length of the true θ. By default the task's `scale`.
         delta: The probability δ that the bounds may fail. 1 / T by default.
 
     Attributes:
-        weights: The estimate θ.
+        weights: The estimate θ. It predicts the reward minus the task's `center`. Where that is not
+            0, a last item can be the weight of an added constant feature.
         root: A matrix S with S Sᵀ = V⁻¹, where V = ridge · I + Σ x xᵀ.
         log_det: ln(det V / ridgeᵈ).
         counts: The number of rewards of each arm.
@@ -134,10 +146,15 @@ class OFUL(SharedRidgeAgent):
     [15.0, 3.0]
     """
 
-    def __init__(self, ridge: float = 1.0, norm: float = 1.0, delta: float | None = None) -> None:
+    def __init__(
+        self, ridge: float = 1.0, norm: float | None = None, delta: float | None = None
+    ) -> None:
         self.ridge = number("ridge", ridge, MIN_RIDGE)
-        self.norm = number("norm", norm, 0)
+        self.norm: Any = None if norm is None else number("norm", norm, 0)
         self.delta = None if delta is None else positive("delta", delta, 1)
+
+    def _defaults_for(self, task: Task) -> dict[str, float]:
+        return {"norm": task.scale}
 
     def reset(self, task: Task) -> None:
         super().reset(task)
@@ -160,7 +177,7 @@ class OFUL(SharedRidgeAgent):
     def _upper_bounds(self, obs: Any) -> np.ndarray:
         x = self._features(obs)
         f = matmul(x, self.root)  # so that xᵀ V⁻¹ x = fᵀ f
-        return dot(x, self.weights) + self.radius() * np.sqrt(dot(f, f))
+        return self._center + dot(x, self.weights) + self.radius() * np.sqrt(dot(f, f))
 
 
 class SharedThompson(SharedRidgeAgent):
@@ -175,11 +192,13 @@ class SharedThompson(SharedRidgeAgent):
     With K arms and d features, `act` costs O(K d + d²) and `update` O(d²).
 
     Args:
-        scale: Multiplies the spread of the draws. Larger values explore more.
+        scale: Multiplies the spread of the draws. Larger values explore more. By default the task's
+            `scale`.
         ridge: The strength of the L2 penalty on θ.
 
     Attributes:
-        weights: The estimate θ.
+        weights: The estimate θ. It predicts the reward minus the task's `center`. Where that is not
+            0, a last item can be the weight of an added constant feature.
         root: A matrix S with S Sᵀ = V⁻¹, where V = ridge · I + Σ x xᵀ.
         log_det: ln(det V / ridgeᵈ).
         counts: The number of rewards of each arm.
@@ -192,9 +211,12 @@ class SharedThompson(SharedRidgeAgent):
     [0.0, 3.0]
     """
 
-    def __init__(self, scale: float = 1.0, ridge: float = 1.0) -> None:
-        self.scale = number("scale", scale, 0)
+    def __init__(self, scale: float | None = None, ridge: float = 1.0) -> None:
+        self.scale: Any = None if scale is None else number("scale", scale, 0)
         self.ridge = number("ridge", ridge, MIN_RIDGE)
+
+    def _defaults_for(self, task: Task) -> dict[str, float]:
+        return {"scale": task.scale}
 
     def reset(self, task: Task) -> None:
         super().reset(task)
@@ -202,8 +224,8 @@ class SharedThompson(SharedRidgeAgent):
 
     def prioritize(self, obs: Any, rng: np.random.Generator) -> np.ndarray:
         """Return each arm's mean under one draw of θ from the posterior."""
-        theta = self.weights + self.scale * dot(self.root, rng.standard_normal(self.n_features))
-        self._draws[:] = dot(self._features(obs), theta)
+        theta = self.weights + self.scale * dot(self.root, rng.standard_normal(len(self.weights)))
+        self._draws[:] = self._center + dot(self._features(obs), theta)
         return self._draws.copy()
 
     def explain(self, obs: Any) -> dict[str, Any]:

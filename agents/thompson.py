@@ -4,10 +4,12 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .action_values import ActionValueAgent
 from .support.choosing import argmax
-from .support.validation import checked_share, number, positive
+from .support.units import fill_defaults
+from .support.validation import checked_share, for_each_arm, number, spread_over
 from .task import Task, bounds
 
 
@@ -38,7 +40,9 @@ class BetaThompson(ThompsonAgent):
 
     Args:
         alpha: The first parameter of the Beta prior, which acts as a count of earlier successes.
-        beta: The second parameter, which acts as a count of earlier failures.
+            One number for all arms, or one for each arm.
+        beta: The second parameter, which acts as a count of earlier failures. Also one number,
+            or one for each arm.
 
     Attributes:
         alphas: The first parameter of each arm's posterior.
@@ -52,15 +56,15 @@ class BetaThompson(ThompsonAgent):
     [0.75, 0.5]
     """
 
-    def __init__(self, alpha: float = 1.0, beta: float = 1.0) -> None:
-        self.alpha = number("alpha", alpha, 1e-6, 1e15)
-        self.beta = number("beta", beta, 1e-6, 1e15)
+    def __init__(self, alpha: ArrayLike = 1.0, beta: ArrayLike = 1.0) -> None:
+        self.alpha = for_each_arm("alpha", alpha, 1e-6, 1e15)
+        self.beta = for_each_arm("beta", beta, 1e-6, 1e15)
 
     def reset(self, task: Task) -> None:
         self._low, self._high = bounds(self, task, instead="GaussianThompson")
         super().reset(task)
-        self.alphas = np.full(self.n_arms, self.alpha)
-        self.betas = np.full(self.n_arms, self.beta)
+        self.alphas = spread_over(self.n_arms, "alpha", self.alpha)
+        self.betas = spread_over(self.n_arms, "beta", self.beta)
 
     def prioritize(self, obs: Any, rng: np.random.Generator) -> np.ndarray:
         """Return one draw from each arm's posterior, on the scale from 0 to 1."""
@@ -89,12 +93,12 @@ class GaussianThompson(ThompsonAgent):
 
         means[a] = (k · mean + n Q) / (k + n),  stds[a] = σ / √(k + n),  where k = σ² / std²
 
-    With the default prior and σ = 1 this is algorithm 2 of Agrawal and Goyal, "Further optimal
+    With the prior N(0, 1) and σ = 1 this is algorithm 2 of Agrawal and Goyal, "Further optimal
     regret bounds for Thompson sampling", 2013. Here σ comes from the task.
 
     Args:
-        mean: The mean of the prior.
-        std: The standard deviation of the prior.
+        mean: The mean of the prior, for all arms or for each. By default the task's `center`.
+        std: Its standard deviation, for all arms or for each. By default the task's `scale`.
 
     Attributes:
         means: The mean of each arm's posterior.
@@ -107,16 +111,21 @@ class GaussianThompson(ThompsonAgent):
     ([1.5, 0.0], [0.707, 1.0])
     """
 
-    def __init__(self, mean: float = 0.0, std: float = 1.0) -> None:
-        self.mean = number("mean", mean)
-        self.std = number("std", positive("std", std), 1e-50)
+    def __init__(self, mean: ArrayLike | None = None, std: ArrayLike | None = None) -> None:
+        self.mean = None if mean is None else for_each_arm("mean", mean)
+        self.std = None if std is None else for_each_arm("std", std, 1e-50)
+
+    def _defaults_for(self, task: Task) -> dict[str, float]:
+        return {"mean": task.center, "std": task.scale}
 
     def reset(self, task: Task) -> None:
         super().reset(task)
-        self.means = np.full(self.n_arms, self.mean)
-        self.stds = np.full(self.n_arms, self.std)
-        self._noise = task.noise
-        self._prior_pulls = number("noise / std", task.noise / self.std, 0, 1e150) ** 2
+        fill_defaults(self, task)
+        self.means = spread_over(self.n_arms, "mean", self.mean)
+        self.stds = spread_over(self.n_arms, "std", self.std)
+        number("noise / std", task.noise / float(self.stds.min()), 0, 1e150)
+        self._noise, self._prior_means = task.noise, self.means.copy()
+        self._prior_pulls = (task.noise / self.stds) ** 2
 
     def prioritize(self, obs: Any, rng: np.random.Generator) -> np.ndarray:
         """Return one draw from each arm's posterior."""
@@ -125,8 +134,8 @@ class GaussianThompson(ThompsonAgent):
     def update(self, obs: Any, action: int, reward: float) -> None:
         super().update(obs, action, reward)
         arm = int(action)
-        k, n = self._prior_pulls, int(self.counts[arm])
-        self.means[arm] = k / (k + n) * self.mean + n / (k + n) * self.values[arm]
+        k, n = float(self._prior_pulls[arm]), int(self.counts[arm])
+        self.means[arm] = k / (k + n) * self._prior_means[arm] + n / (k + n) * self.values[arm]
         self.stds[arm] = self._noise / math.sqrt(k + n)
 
     def scores(self, obs: Any) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 
 from .action_values import IndexAgent
 from .support.indices import ArmOrArms, vectorized
+from .support.units import fill_defaults
 from .support.validation import checked_arm, checked_share, number, positive
 from .task import Task, bounds, log_horizon
 
@@ -20,8 +21,10 @@ class UCB(IndexAgent):
     Barto, section 2.7.
 
     Args:
-        c: The weight of the exploration bonus, in the units of the rewards.
-        step_size: The step size α, in (0, 1], or None for the sample average.
+        c: The weight of the exploration bonus, in the units of the rewards. By default twice the
+            task's `scale`, which is the book's 2 on its testbed.
+        step_size: The step size α, in (0, 1], or None for the sample average. With one, the
+            estimates start at the task's `center`.
 
     Attributes:
         values: Each arm's estimate Q.
@@ -34,9 +37,18 @@ class UCB(IndexAgent):
     [2.665, inf]
     """
 
-    def __init__(self, c: float = 2.0, step_size: float | None = None) -> None:
-        self.c = number("c", c, 0)
+    def __init__(self, c: float | None = None, step_size: float | None = None) -> None:
+        self.c: Any = None if c is None else number("c", c, 0)
         self.step_size = None if step_size is None else positive("step_size", step_size, 1)
+
+    def _defaults_for(self, task: Task) -> dict[str, float]:
+        return {"c": 2 * task.scale}
+
+    def reset(self, task: Task) -> None:
+        super().reset(task)
+        fill_defaults(self, task)
+        if self.step_size is not None:  # or else the first reward replaces the start
+            self.values[:] = task.center
 
     @vectorized
     def index(self, arm: ArmOrArms) -> Any:

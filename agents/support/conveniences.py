@@ -17,8 +17,11 @@ def call_that_makes(agent: Any) -> str:
         elif parameter.kind is parameter.VAR_KEYWORD:
             shown += [f"{key}={item!r}" for key, item in value.items()]
         else:
-            text = repr(vars(agent).get(name, value))
-            if text != repr(parameter.default) or text not in ("None", "0.0"):
+            value, default = vars(agent).get(name, value), parameter.default
+            if type(value) is float and value == vars(agent).get("_defaults", {}).get(name):
+                value = default = float(f"{value:.3g}") + 0.0  # it came from the task
+            text = repr(value)
+            if text != repr(default) or text not in ("None", "0.0"):
                 shown.append(f"{name}={text}")
     return f"{type(agent).__name__}({', '.join(shown)})"
 

@@ -135,6 +135,11 @@ class Features(Arrays):
         """Return them as a vector for a linear model. Raise ValueError if one exceeds ±`limit`."""
         return checked_features(obs, self.n_features, limit)
 
+    def has_constant(self, width: int) -> bool:
+        """Whether the space fixes some column of rows this wide at one value other than 0."""
+        low, high = self.low.reshape(-1, width), self.high.reshape(-1, width)
+        return bool(((low.min(axis=0) == high.max(axis=0)) & (low[0] != 0)).any())
+
     def write(self, obs: np.ndarray, out: np.ndarray) -> None:
         features = obs.ravel().astype(np.float64)
         out[: self.n_features] = np.minimum(np.maximum(features, -LARGEST_FLOAT32), LARGEST_FLOAT32)

@@ -5,6 +5,7 @@ import numbers
 import operator
 import reprlib
 import sys
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -31,6 +32,23 @@ def positive(name: str, value: Any, high: float = math.inf) -> float:
     if number(name, value) <= 0:
         raise ValueError(f"{name} must be above 0, got {value!r}.")
     return number(name, value, 0, high)
+
+
+def for_each_arm(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> Any:
+    """A setting that is one `number` for all arms, or else a list with one for each."""
+    if isinstance(value, str) or not (isinstance(value, Sequence) or np.ndim(value)):
+        return number(name, value, low, high)
+    return [number(f"Each {name}", item, low, high) for item in value]
+
+
+def spread_over(n_arms: int, name: str, value: Any) -> np.ndarray:
+    """Return a setting from `for_each_arm` as a new array with a value for each arm."""
+    if np.ndim(value) and len(value) != n_arms:
+        raise ValueError(
+            f"{name} has {len(value)} values, but the task has {n_arms} arms. Give one for each "
+            "arm, or one number for all."
+        )
+    return np.full(n_arms, value, float)
 
 
 def count(name: str, value: Any, high: int, low: int = 1) -> int:

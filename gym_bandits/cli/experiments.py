@@ -77,7 +77,10 @@ def run(
     def setup(**point: Any) -> tuple[Any, Any]:
         own = [f"{n}={value if n == 'problem' else repr(value)}" for n, value in point.items()]
         made = parsing.make_env(env, fixed + own, horizon)
-        return made, named(agents, env_and_task(made, horizon)[1]) if point else agents
+        if not point:
+            return made, agents
+        fitted = named(agents, env_and_task(made, horizon)[1]).values()
+        return made, {repr(each): each for each in fitted}  # defaults can differ between points
 
     work: Any = (
         functools.partial(sweep, setup, values) if values else functools.partial(compare, *setup())

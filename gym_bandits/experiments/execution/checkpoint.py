@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from gym_bandits._version import __version__
+from gym_bandits.agents.adapters import describe
 from gym_bandits.experiments.execution import fingerprint
 from gym_bandits.experiments.execution.engine import Engine
 from gym_bandits.experiments.execution.job import Job
@@ -91,7 +92,7 @@ class Checkpoint:
             "digest": env.of_env(engines[0].env),
             "agents": [
                 {
-                    "agent": repr(engine.agent),
+                    "agent": describe(engine.agent, engine.task),
                     "compiled": engine.compiled,
                     "recorded": engine.recording.shapes,
                     "digest": each.of(engine.agent),

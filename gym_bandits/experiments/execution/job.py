@@ -13,7 +13,7 @@ import gymnasium as gym
 import numpy as np
 
 from gym_bandits.agents import Agent, Task
-from gym_bandits.agents.adapters import adapt
+from gym_bandits.agents.adapters import adapt, describe
 from gym_bandits.agents.support.validation import check_agent, count
 from gym_bandits.envs import inspection
 from gym_bandits.experiments.execution import fingerprint
@@ -184,7 +184,8 @@ def _outcome(engine: Engine, ledger: Ledger) -> Outcome:
     recording, arrays = engine.recording, ledger.measurements()
     at = np.array(recording.at, np.int64) if recording.at else None
     recorded = recording.named(ledger.recorded)
-    return Outcome(repr(engine.agent), engine.compiled, **arrays, recorded=recorded, at=at)
+    used, given = describe(engine.agent, engine.task), repr(engine.agent)
+    return Outcome(used, engine.compiled, **arrays, recorded=recorded, at=at, given=given)
 
 
 def named(
@@ -201,7 +202,7 @@ def named(
         fitted = adapt(agent, task, masked)
         if label is None:
             own_repr = type(fitted).__repr__ is not object.__repr__
-            label = repr(fitted) if own_repr and not by_class else type(agent).__name__
+            label = describe(fitted, task) if own_repr and not by_class else type(agent).__name__
         if not isinstance(label, str):
             raise TypeError(f"An agent's name must be a string, got {label!r}.")
         if label in found:

@@ -20,7 +20,7 @@ class Outcome(Versioned):
     are None if the env reports none. With one run, the standard errors are NaN.
 
     Attributes:
-        agent: The agent's `repr`.
+        agent: The agent's `repr`, with the defaults that it took from the task.
         compiled: Whether it ran compiled.
         steps: The number of pulls made at each point of the curves.
         reward: The mean reward of a pull, at each of `steps`.
@@ -38,6 +38,7 @@ class Outcome(Versioned):
         recorded: For each name in `record` that this agent has, an array of floats with the shape
             `(runs, len(at), *shape)`, where `shape` is the quantity's own.
         at: The numbers of pulls after which they were recorded, or None if nothing was.
+        given: The agent's `repr` as it was passed, or None if a file does not hold that.
     """
 
     agent: str
@@ -55,6 +56,7 @@ class Outcome(Versioned):
     recorded: dict[str, np.ndarray] = field(default_factory=dict)
     at: np.ndarray | None = None
     total_best: np.ndarray | None = None
+    given: str | None = None
 
     def __repr__(self) -> str:
         runs, horizon = len(self.total_reward), self.steps[-1]
