@@ -101,11 +101,10 @@ class Batch:
     ) -> None:
         self._action_type, first = np.dtype(action_type), np.asarray(problems[0].observe())
         self._observations = (len(problems), *first.shape), first.dtype
-        self._how, self._required = how, required
+        self.how, self._required = how, required
         problem, n = problems[0], len(problems)
-        self.masks = np.zeros(
-            (2, n, len(problem.action_mask()) if problem.has_mask else 0), np.int8
-        )
+        n_masked = len(problem.action_mask()) if problem.has_mask else 0
+        self.masks = np.zeros((2, n, n_masked), np.int8)
         self.arm_rewards = np.zeros((2, n, len(problem.feedback()) if problem.has_feedback else 0))
         self._build(problems, rngs)
 
@@ -123,40 +122,33 @@ class Batch:
     def _compile(self, slots: Slots, examples: tuple[np.ndarray, ...]) -> tuple[Any, Any]:
         """Return the compiled object, or None, and the function that makes a step."""
         problem = slots.slots[0].problem
-        if self._how and is_ours(problem) and can_compile(required=False):
+        if self.how and is_ours(problem) and can_compile(required=False):
             try:
                 from gym_bandits.compiler.core.kernels import kernel
                 from gym_bandits.compiler.core.layout import NativeObject
                 from gym_bandits.compiler.core.program import Program
 
                 native = NativeObject(slots, Program(TRUST, trusted=True))
-                return native, functools.partial(
-                    kernel(step_all, native, *examples), native.address
-                )
+                step = kernel(step_all, native, *examples)
+                return native, functools.partial(step, native.address)
             except Exception as error:
                 if self._required:
                     raise
                 warn_of_failure("The vector env", describe(error))
-                self._how = False
+                self.how = False
         return None, functools.partial(step_all, slots)
 
     def __reduce__(self) -> tuple[Any, ...]:
         problems = [self.problem(i) for i in range(len(self.rngs))]
-        return type(self), (problems, self.rngs, self._action_type, self._how)
+        return type(self), (problems, self.rngs, self._action_type, self.how)
 
     def problem(self, i: int) -> Problem:
         """A copy of the i-th problem as it stands now."""
         if not self._native:
             return copy.deepcopy(self._problems[i])
-        return self._read(self._problems[i])
+        from gym_bandits.compiler.core.reading import read_whole
 
-    def _read(self, original: object) -> Any:
-        """Copy an object, and the objects that it holds, out of the compiled memory."""
-        twin = self._native.read(original)
-        for name, part in vars(original).items():
-            if id(part) in self._native.objects:
-                setattr(twin, name, self._read(part))
-        return twin
+        return read_whole(self._native, self._problems[i])
 
     def draw_from(self, rngs: list[np.random.Generator]) -> None:
         """Continue with these generators. This takes as long as making the batch."""
@@ -194,17 +186,12 @@ class GuardedBatch(Batch):
     Its `how` holds the types of the problem's attributes, from `trial.vet_problem`.
     """
 
-    @property
-    def hints(self) -> dict[tuple[str, str], Any]:
-        """The types of the attributes, widened to hold all that compiled code assigns."""
-        return self._how
-
     def _compile(self, slots: Slots, examples: tuple[np.ndarray, ...]) -> tuple[Any, Any]:
         from gym_bandits.compiler.core.kernels import compile_with_widening, kernel
         from gym_bandits.compiler.core.layout import Hints, NativeObject
         from gym_bandits.compiler.core.program import Program
+        from gym_bandits.compiler.core.reading import release_all
         from gym_bandits.compiler.user_code.global_generators import thread_state
-        from gym_bandits.compiler.user_code.reading import release_all
 
         program, attempts = Program(TRUST, trusted=False), []
 
@@ -213,7 +200,7 @@ class GuardedBatch(Batch):
             kernel(step_all, attempts[-1], *examples)
 
         with program.explaining(problem_name(slots.slots[0].problem)):
-            self._how = compile_with_widening(attempt, self._how)
+            self.how = compile_with_widening(attempt, self.how)
         native = attempts.pop()
         step, block = kernel(step_all, native, *examples), (native.memory, native.owned)
         free = kernel(release_all, native, *block)
@@ -224,11 +211,6 @@ class GuardedBatch(Batch):
             step(native.address, *arguments)
 
         return native, call
-
-    def problem(self, i: int) -> Problem:
-        from gym_bandits.compiler.user_code.reading import read_whole
-
-        return read_whole(self._native, self._problems[i])
 
 
 def problem_name(problem: Problem) -> str:

@@ -63,7 +63,7 @@ def vet_problem(problem: Problem, actions: Any, episode_length: int) -> Hints:
     """Return the hints for a GuardedBatch of a user's problem, or raise a TypeError."""
     trial = _ProblemTrial(problem, actions, episode_length)
     vet(trial, problem_name(problem))
-    return trial.batch.hints
+    return trial.batch.how
 
 
 class _ProblemTrial:

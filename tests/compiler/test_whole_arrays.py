@@ -60,7 +60,7 @@ big, rows = x > 0.3, np.arange(t) % 3
 x[big] += 1
 x[x < -1] = 0.0
 big &= x < 2
-return x[big], np.flatnonzero(big), x[rows], table[rows, np.arange(t)]""",
+return x[big], np.flatnonzero(big), x[rows]""",
     "order of evaluation": """
 early, before = self.a + 1, self.a.copy()
 self.a[0] += 1

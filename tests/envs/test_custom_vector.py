@@ -111,6 +111,7 @@ ITEMS = {
 
 class Collector(Tiring):
     shared = [1.5, 2.5]  # noqa: RUF012
+    helper = Helper()
 
     def __init__(self):
         super().__init__()

@@ -73,6 +73,8 @@ def test_it_equals_sync_vector_env(case, mode):
             options, seeds = {"reset_mask": mask}, [None, t, None]
             ours = native.reset(seed=seeds, options=options)
             assert_same(ours, sync.reset(seed=seeds, options=options))  # so the mask is still there
+        if t == 9:
+            native = copy.deepcopy(native)
 
 
 def test_same_step_reports_the_pull_that_it_pays():

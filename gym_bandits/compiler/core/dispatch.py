@@ -200,8 +200,7 @@ class RuleTyping(NumbaTyping):
         has_array = [isinstance(kind, types.Array) for kind in kinds]
         if name in ("operator.getitem", "operator.setitem"):
             fills = name == "operator.setitem" and isinstance(kinds[1], types.SliceType)
-            pairs = isinstance(kinds[1], types.BaseTuple) and isinstance(kinds[1][0], types.Array)
-            return has_array[0] and (any(has_array[1:]) or fills or pairs)
+            return has_array[0] and (any(has_array[1:]) or fills)
         return name.startswith("rng.") or (as_function(name) in ON_ARRAYS and any(has_array))
 
     def implement(self, name: str, args: list[Operand], named: dict[str, Operand]) -> Operand:

@@ -45,7 +45,7 @@ _KEY, _LOCAL = thread_key("gym_bandits_pool_key"), threading.local()
 _destroy = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(runtime.c_helpers["MemInfo_call_dtor"])
 binding.add_symbol("gym_bandits_allocate", runtime.c_helpers["MemInfo_alloc_aligned"])
 binding.add_symbol(
-    "gym_bandits_lists", ctypes.cast(ctypes.pythonapi.PyThread_tss_get, ctypes.c_void_p).value
+    "gym_bandits_tss_get", ctypes.cast(ctypes.pythonapi.PyThread_tss_get, ctypes.c_void_p).value
 )
 
 
@@ -119,13 +119,19 @@ def _add(builder: IRBuilder, word: Any, amount: int) -> Any:
     return total
 
 
+def thread_value(builder: IRBuilder, symbol: str) -> Any:
+    """The pointer that the running thread has stored under a `thread_key`."""
+    module = builder.module
+    key = module.globals.get(symbol) or llvm.GlobalVariable(module, llvm.IntType(8), symbol)
+    value = _call(builder, "gym_bandits_tss_get", _POINTER, key)
+    for promise in "readnone", "nounwind":  # so that LLVM need not ask again and again
+        value.callee.attributes.add(promise)
+    return value
+
+
 def _list(builder: IRBuilder, bits: Any) -> tuple[Any, Any]:
     """Pointers to the first block and to the length of one of this thread's lists."""
-    module, name = builder.module, "gym_bandits_pool_key"
-    key = module.globals.get(name) or llvm.GlobalVariable(module, llvm.IntType(8), name)
-    lists = _call(builder, "gym_bandits_lists", _POINTER, key)
-    for promise in "readnone", "nounwind":  # so that LLVM need not ask again and again
-        lists.callee.attributes.add(promise)
+    lists = thread_value(builder, "gym_bandits_pool_key")
     found = builder.gep(lists, [builder.mul(bits, _WORD(16))])
     return _word(builder, found, FIRST), _word(builder, found, LENGTH)
 

@@ -34,11 +34,8 @@ class ClassInfo:
     def __init__(self, cls: type, dependencies: CodeDependencies, trust: Trust) -> None:
         if inspect.getattr_static(cls, "__getattribute__") is not object.__getattribute__:
             raise Refusal(f"{cls.__name__} defines __getattribute__")
-        self.dependencies, self.ours, self._is_trusted = (
-            dependencies,
-            trust.is_trusted(cls),
-            trust.is_trusted,
-        )
+        self.dependencies, self._is_trusted = dependencies, trust.is_trusted
+        self.ours = trust.is_trusted(cls)
         # These methods run in Python. A problem's `reset` is compiled, but not an agent's.
         self._setting_up = "__init__", "__post_init__", "reset" * hasattr(cls, "act")
         self.name = f"{cls.__module__}.{cls.__qualname__}"
@@ -117,9 +114,8 @@ class Program:
     def known(self, cls: type) -> ClassInfo:
         if cls not in self.classes:
             dependencies = self.trust.dependencies(cls)
-            found = (_our_class if dependencies.trusted else ClassInfo)(
-                cls, dependencies, self.trust
-            )
+            make = _our_class if dependencies.trusted else ClassInfo
+            found = make(cls, dependencies, self.trust)
             self._share(
                 [*found.constants.values(), *(value for _, value in found.dependencies.values)]
             )

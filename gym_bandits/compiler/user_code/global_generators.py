@@ -32,14 +32,15 @@ from gym_bandits.compiler.core.draws import (
     positive,
     span,
 )
-from gym_bandits.compiler.core.internals import BaseContext, Signature, StateDict, cgutils
-from gym_bandits.compiler.core.linking import thread_key
+from gym_bandits.compiler.core.internals import BaseContext, Signature, StateDict
+from gym_bandits.compiler.core.linking import thread_key, thread_value
 from gym_bandits.compiler.core.numba_types import NumbaType, Rng
 
 DEPTH, HAS_SPARE, SPARE, LEGACY, PYTHON = 0, 1, 2, 3, 7  # a thread's words
 MAX_DEPTH = 1000  # as in Python
 
-_KEY = thread_key("gym_bandits_thread_key")
+_SYMBOL = "gym_bandits_thread_key"
+_KEY = thread_key(_SYMBOL)
 _LOCAL = threading.local()
 
 
@@ -109,22 +110,12 @@ def thread_state() -> ThreadState:
     return _LOCAL.own
 
 
-def _address(builder: IRBuilder) -> Any:
-    module, pointer = builder.module, cgutils.voidptr_t
-    name = "gym_bandits_thread_key"
-    key = module.globals.get(name) or llvm.GlobalVariable(module, llvm.IntType(8), name)
-    get = cgutils.get_or_insert_function(
-        module, llvm.FunctionType(pointer, [pointer]), "PyThread_tss_get"
-    )
-    return builder.call(get, [key])
-
-
 @intrinsic
 def own_words(_: object) -> Any:
     def emit(
         context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[Value]
     ) -> Value:
-        return builder.bitcast(_address(builder), llvm.DoubleType().as_pointer())
+        return builder.bitcast(thread_value(builder, _SYMBOL), llvm.DoubleType().as_pointer())
 
     return types.CPointer(types.float64)(), emit
 
@@ -136,7 +127,7 @@ def own_generator(_: object, family: NumbaType) -> Any:
     def emit(
         context: BaseContext, builder: IRBuilder, signature: Signature, args: Sequence[Value]
     ) -> Value:
-        at = fields.shifted(builder, _address(builder), word * fields.WORD)
+        at = fields.shifted(builder, thread_value(builder, _SYMBOL), word * fields.WORD)
         return fields.load(context, builder, kind, at)
 
     return kind(family), emit

@@ -31,7 +31,7 @@ def read_whole(native: NativeObject, original: object) -> Any:
     twin, base = copy.deepcopy(original, copies), native.memory.ctypes.data
     laid_out = [(copies[key], *native.objects[key]) for key in copies if key in native.objects]
     # A part that never changes is not copied: the twin shares it with the original.
-    parts = [part for each, _, _ in laid_out for part in vars(each).values()]
+    parts = [getattr(each, name, None) for each, kind, _ in laid_out for name in kind.fields]
     shared = [(part, *native.objects[id(part)]) for part in parts if id(part) in native.objects]
     reader = _Reader({base + start: each for each, _, start in shared + laid_out})
     for each, kind, start in laid_out:
@@ -42,10 +42,9 @@ def read_whole(native: NativeObject, original: object) -> Any:
             at = base + start + places[name]
             if not (missing or name.startswith("has ") or _is_as_given(each, name, field, at)):
                 value = reader.value(field, at, packed=False)
-                was_list = (
-                    isinstance(field, types.UniTuple) and type(getattr(each, name, 0)) is list
-                )
-                vars(each)[name] = list(value) if was_list else value  # a list that runs share
+                if isinstance(field, types.UniTuple) and type(getattr(each, name, None)) is list:
+                    value = list(value)  # compiled code has a tuple for a list that runs share
+                vars(each)[name] = value
     return twin
 
 
