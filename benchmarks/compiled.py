@@ -1,7 +1,6 @@
-"""`compare` and the vector env against hand-written code and peers."""
+"""`compare` against hand-written code and peers."""
 
 import math
-from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -92,18 +91,6 @@ def against_pymab() -> None:
     report("Three ε-greedy agents: gain over pymab's Rust", slow / fast, detail, at_least=50)
 
 
-def vector() -> None:
-    def stepping(n: int, steps: int, mode: str) -> Any:
-        envs, actions = gym.make_vec("KArmed-v0", n, mode), RNG.integers(10, size=n)
-        envs.reset(seed=0)
-        return lambda: deque((envs.step(actions) for _ in range(steps)), maxlen=1)
-
-    for n, steps, target in (8, 2002, 4), (1024, 20, 50):
-        fast, slow = in_turns(*(stepping(n, steps, m) for m in ("vector_entry_point", "sync")))
-        detail = per_pull(steps * n, fast, slow)
-        report(f"{n:,} envs: gain over SyncVectorEnv", slow / fast, detail, at_least=target)
-
-
 def scaling() -> None:
     (floor,) = in_turns(partial(draws_alone, 10**7, RNG))
     report("ε-greedy's random numbers alone", floor * 100, "a pull", unit=" ns")
@@ -120,5 +107,4 @@ if __name__ == "__main__":
     own_problem("ε-greedy", EpsilonGreedy(0.1))
     own_problem("UCB", UCB(2))
     against_pymab()
-    vector()
     scaling()

@@ -44,7 +44,8 @@ def read_whole(native: NativeObject, original: object) -> Any:
                 value = reader.value(field, at, packed=False)
                 if isinstance(field, types.UniTuple) and type(getattr(each, name, None)) is list:
                     value = list(value)  # compiled code has a tuple for a list that runs share
-                vars(each)[name] = value
+                if value is not getattr(each, name, ...):  # a class's constant stays with the class
+                    vars(each)[name] = value
     return twin
 
 
