@@ -65,14 +65,10 @@ def _binary(name: str, a: Operand, b: Operand) -> Operand | None:
         elif not (known and 0 < known < 64):
             b = Call({"pow": _exponent, "floordiv": divisor, "mod": divisor}.get(short, _shift), b)
     if in_place and a.is_array():
-        if narrows(Call(getattr(operator, _plain(short)), a, b).kind.dtype, a.kind.dtype):
+        if narrows(Call(getattr(operator, f"__{short}__"), a, b).kind.dtype, a.kind.dtype):
             return None
         b = Call(_apart, a, Call(_fitting, a, b)) if b.is_array() else b
     return Call(function, a, b)
-
-
-def _plain(short: str) -> str:
-    return f"{short}_" if short in ("and", "or") else short
 
 
 @helper
