@@ -67,6 +67,15 @@ def bounds(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.minimum(features.min(axis=0), 0), features.max(axis=0)
 
 
+def reward_facts(
+    reward_range: tuple[float, float], noise: float, center: float, spread: float
+) -> dict[str, Any]:
+    """Return what a `Task` says of rewards whose means have this average and standard deviation."""
+    scale, center = (1.0, 0.0) if reward_range == (0, 1) else (max(noise, spread) or 1.0, center)
+    units = {"scale": float(scale), "center": float(center)}
+    return {"reward_range": reward_range, "noise": float(noise), **units}
+
+
 class Shared:
     """An immutable table. Its arrays are read-only, and `deepcopy` returns the same object."""
 
@@ -129,7 +138,8 @@ class Rewards(Shared):
 
     def facts(self) -> dict[str, Any]:
         """Return what a `Task` says of these rewards."""
-        return {"reward_range": self.range, "noise": 0.5 if self.noise is None else self.noise}
+        noise = 0.5 if self.noise is None else self.noise
+        return reward_facts(self.range, noise, self.means.mean(), self.means.std())
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,10 +1,11 @@
 """Gymnasium's interface around a problem."""
 
 import dataclasses
+import inspect
 import os
 import reprlib
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import gymnasium as gym
 import numpy as np
@@ -17,7 +18,7 @@ from gym_bandits.agents.support.validation import as_number, checked_arm, refuse
 from gym_bandits.envs import validation
 from gym_bandits.envs.rendering import Context, PullLog, View, logged, picture
 from gym_bandits.pickling import Versioned
-from gym_bandits.problems.base import Problem
+from gym_bandits.problems.base import Problem, frozen
 from gym_bandits.problems.regret import Masked
 
 RENDER_MODES = ["rgb_array", "ansi"]
@@ -69,7 +70,7 @@ class BanditEnv(Versioned, gym.Env[Any, Any]):
         self._actions: Any = actions_in(self.action_space, problem.has_feedback)
         self._n_arms = self._actions.n_arms
         self._problem: Any = problem
-        if hasattr(problem, "action_mask"):
+        if hasattr(problem, "action_mask") and not problem.has_mask:
             self._problem = Masked(problem, self._n_arms)
         self._facts, self._resample = facts, resample
         self._has_features = not isinstance(self.observation_space, Discrete)
@@ -78,6 +79,13 @@ class BanditEnv(Versioned, gym.Env[Any, Any]):
         self._run_rng: np.random.Generator | None = None
         self._pulls, self._cumulative_regret, self._last_regret = 0, 0.0, 0.0
         self._log = PullLog()
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Refuse assignments to an env's arguments, which it reads only when it is made."""
+        super().__init_subclass__(**options)
+        if cls.__module__.startswith("gym_bandits."):
+            for name in settings_of(cls):
+                setattr(cls, name, _setting(name, getattr(cls, name, None)))
 
     def begin_run(self, rng: np.random.Generator) -> None:
         """Make the next `reset` start a run of `play` or `compare`, whatever a wrapper passes on.
@@ -164,10 +172,13 @@ class BanditEnv(Versioned, gym.Env[Any, Any]):
 
     @property
     def means(self) -> np.ndarray:
-        """A copy of the arms' means for the next pull. Agents must not read them."""
+        """A read-only copy of the arms' means for the next pull. Agents must not read them.
+
+        For other means, make another env with `means=`, or edit your own `problem`.
+        """
         if not self._n_arms:
             raise AttributeError("Only arms have a list of means. Ask for mean(action) instead.")
-        return self._started_problem().means().copy()
+        return frozen(self._started_problem().means().copy())
 
     @property
     def action_masks(self) -> Callable[[], np.ndarray]:
@@ -282,6 +293,37 @@ class BanditEnv(Versioned, gym.Env[Any, Any]):
         view = View.of_arms(means, self._log, note, getattr(self, "arm_names", None))
         view.available = self.action_masks() if self._problem.has_mask else None
         return view
+
+
+def settings_of(cls: type[BanditEnv]) -> set[str]:
+    """The names of an env's settings, and of what follows from them, such as its means."""
+    parameters = inspect.signature(cls.__init__).parameters
+    fixed = {*parameters, "means", "noise", "reward_range", "scale", "center"}
+    return fixed - {"self", "render_mode", "observation_space", "action_space"}
+
+
+def refuse_assignment(name: str) -> NoReturn:
+    raise AttributeError(
+        f"Assigning to the env's {name} would have no effect, since its settings are fixed when it "
+        "is made. Pass the setting to gym.make. To change a bandit while it runs, write a Problem."
+    )
+
+
+def _setting(name: str, existing: Any) -> property:
+    """A property that our envs refuse to set. A user's subclass may keep its own value there."""
+
+    def get(env: BanditEnv) -> Any:
+        if name not in vars(env):
+            raise AttributeError(f"{type(env).__name__!r} object has no attribute {name!r}")
+        return vars(env)[name]
+
+    def assign(env: BanditEnv, value: Any) -> None:
+        if getter is not None or type(env).__module__.startswith("gym_bandits."):
+            refuse_assignment(name)
+        vars(env)[name] = value
+
+    getter = existing.fget if existing and existing.__doc__ else None
+    return property(getter or get, assign, doc=getter and existing.__doc__)
 
 
 def checked_member(action: Any, space: Any) -> np.ndarray:

@@ -12,7 +12,7 @@ from gym_bandits.data import sources
 from gym_bandits.data.dataset import Dataset
 from gym_bandits.envs import validation
 from gym_bandits.envs.base import BanditEnv
-from gym_bandits.problems.base import Problem
+from gym_bandits.problems.base import Problem, frozen
 from gym_bandits.problems.instance import Instance, shuffle
 from gym_bandits.problems.rewards import Bernoulli, Distribution
 
@@ -164,8 +164,9 @@ class ContextualEnv(BanditEnv):
         rewards: "gaussian" (the default) or "bernoulli".
         noise: The standard deviation of Gaussian rewards, by default 1.
         instance_seed: The seed from which the instance, that is the table, is drawn. `reset(seed=)`
-            does not affect it, so envs with different seeds play the same bandit. With `data` it
-            has no effect.
+            does not affect it, so envs with different seeds play the same bandit. By default it is
+            the instance of seed 0, with the arms rotated if arm 0 would be the best in every
+            context. With `data` it has no effect.
         resample: If True, every `reset` draws a new table. The arms of given `means` or of `data`
             are shuffled instead.
         render_mode: "rgb_array" for a picture, "ansi" for text, or None.
@@ -187,7 +188,7 @@ class ContextualEnv(BanditEnv):
         encode_like: gym.Env[Any, Any] | None = None,
         rewards: str | None = None,
         noise: float | None = None,
-        instance_seed: int = 0,
+        instance_seed: int | None = None,
         resample: bool = False,
         render_mode: str | None = None,
     ) -> None:
@@ -217,27 +218,31 @@ class ContextualEnv(BanditEnv):
             kind = validation.distribution(rewards, noise, validation.BASIC_REWARDS)
             if n_features is None:
                 instance = _instance(means, "contexts", n_contexts, n_arms, kind, resample)
-                problem = Associative(instance.first(rng), instance, kind)
+                problem = Associative(instance.first(rng, instance_seed is None), instance, kind)
                 space = Discrete(len(problem.table))
             else:
                 validation.forbid("n_features, which makes contexts vectors", n_contexts=n_contexts)
                 instance = _instance(means, "features", n_features, n_arms, kind, resample)
-                problem = LinearInContext(instance.first(rng), instance, kind)
+                # On the sphere, no arm is the best for both x and −x.
+                table = instance.first(rng, instance_seed is None and instance.uniform)
+                problem = LinearInContext(table, instance, kind)
                 space = Box(max(kind.low, -1), 1, problem.x.shape, np.float32)
-            facts = kind.facts()
+            facts = instance.facts(problem.table, kind)
+            if n_features is not None and means is not None:  # over the sphere, E[x xᵀ] = I / d
+                facts = kind.facts(0.0, np.sqrt((problem.table**2).mean()))
         super().__init__(
             problem, facts, observation_space=space, resample=resample, render_mode=render_mode
         )
 
     @property
     def table(self) -> np.ndarray:
-        """A copy of the hidden table: contexts × arms, or features × arms."""
+        """A read-only copy of the hidden table: contexts × arms, or features × arms."""
         if self._dataset is not None:
             raise AttributeError(
                 "With data there is no table of means, since a row's class decides the reward. "
                 "Read means for the next row."
             )
-        return self._problem.table.copy()
+        return frozen(self._problem.table.copy())
 
     @property
     def feature_names(self) -> list[str]:

@@ -8,19 +8,23 @@ from gymnasium.spaces import Box, MultiDiscrete, Space
 
 from gym_bandits.agents.support.actions import actions_in
 from gym_bandits.agents.task import UNBOUNDED, Task
-from gym_bandits.envs import user_problem, validation
+from gym_bandits.envs import measuring, user_problem, validation
 from gym_bandits.envs.base import BanditEnv
 from gym_bandits.envs.rendering import CURVE_SAMPLES, View
 from gym_bandits.problems import Problem, checked
-from gym_bandits.problems.regret import Hindsight
-from gym_bandits.problems.rewards import Distribution
-from gym_bandits.simulation import streams
+from gym_bandits.problems.regret import Hindsight, Masked
+from gym_bandits.problems.rewards import Exponential, Poisson
+from gym_bandits.problems.snapshot import digest
+from gym_bandits.simulation.isolation import trial
 
-TRIAL_PULLS = 1000
+UNITS = {"scale", "center"}
 
 
 class UserProblemEnv(BanditEnv):
     """An env that may hold a user's `problem`, and starts each run from it as it was given."""
+
+    _as_made: dict[str, Any]  # the attributes with which the problem described itself
+    _measured: tuple[bytes, dict[str, Any]] | None = None  # with a digest of what was measured
 
     @property
     def problem(self) -> Any:
@@ -42,10 +46,38 @@ class UserProblemEnv(BanditEnv):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
+        self._assigned_facts()
         return self._using_problem(super().reset, seed=seed, options=options)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         return self._using_problem(super().step, action=action)
+
+    def task_facts(self) -> dict[str, Any]:
+        """Return what the problem declares, and measure the rest on a private copy."""
+        facts, users = (
+            super().task_facts() | self._assigned_facts(),
+            checked.checked_in(self._problem),
+        )
+        if not users or facts["reward_range"] == (0, 1) or facts.keys() >= {"noise", *UNITS}:
+            return facts
+        key = digest(users.as_given())
+        if self._measured is None or self._measured[0] != key:
+            self._measured = key, measuring.measured_facts(self._problem, self._actions, facts)
+        return self._measured[1] | facts
+
+    def _assigned_facts(self) -> dict[str, Any]:
+        """The facts that the user has assigned to the problem since the env was made."""
+        if (users := checked.checked_in(self._problem)) is None:
+            return {}
+        now = vars(users.as_given())
+        changed = {n for n, old in self._as_made.items() if not np.array_equal(now.get(n), old)}
+        drawn = isinstance(users.rewards, checked.DrawnRewards)
+        for name in sorted(changed & {"reward_range", *["noise"] * drawn}):
+            raise ValueError(
+                f"The problem's {name} was read when the env was made, so a later assignment has "
+                "no effect. Make a new env from the changed problem."
+            )
+        return {name: now.get(name) for name in changed}
 
     def _using_problem(self, method: Any, **arguments: Any) -> Any:
         """Call a method, and tell its changes to the problem from those that the user makes."""
@@ -123,45 +155,43 @@ class CustomBanditEnv(UserProblemEnv):
     ) -> None:
         written, hindsight = user_problem.written_methods(problem), validation.in_hindsight(regret)
         sample, name = user_problem.copied(problem), type(problem).__name__
-        with streams.globals_kept():
+        with trial(sample):
             resample = user_problem.reset_draws(sample)
             user_problem.check_no_method_is_hidden(sample, written)
             n_arms = user_problem.count_arms(sample) if "means" in written else 0
         actions = user_problem.action_space(sample, n_arms)
         user_problem.check_usable(sample, written, actions)
-        declared = _declared_for_the_env(problem, sample, written, actions)
         space = user_problem.observation_space(sample, "observe" in written)
+
+        def wrapped(source: checked.Rewards) -> Problem:
+            parts = user_problem.copied(problem), source, space if "observe" in written else None
+            return _wrapped(written, n_arms, hindsight, *parts)
+
         source: checked.Rewards
         if "reward" in written:
             validation.forbid(f"{name}.reward(), which draws them", rewards=rewards, noise=noise)
             revealing = user_problem.arms_in(actions) if "feedback" in written else 0
             source, facts = _own_rewards(sample, revealing)
         else:
-            kind = _distribution(name, declared, rewards=rewards, noise=noise)
-            source, facts = checked.DrawnRewards(kind), kind.facts()
-        parts = user_problem.copied(problem), source, space if "observe" in written else None
-        wrapped = _wrapped(written, n_arms, hindsight, *parts)
-        continuum = isinstance(actions, Box)
-        if continuum and (slope := getattr(sample, "lipschitz", None)) is not None:
+            source, facts = _drawn_rewards(name, {}, rewards=rewards, noise=noise)
+        declared, used = _declared(problem, sample, written, wrapped(source), actions)
+        if "reward" not in written:
+            source, facts = _drawn_rewards(name, declared, rewards=rewards, noise=noise)
+        facts |= {unit: declared[unit] for unit in UNITS & declared.keys()}
+        if isinstance(actions, Box) and (slope := getattr(sample, "lipschitz", None)) is not None:
             facts["lipschitz"] = validation.real(f"{name}.lipschitz", slope, 0)
-        reported = ["noise"] * ("reward" in written) + ["lipschitz"] * continuum
-        self._as_made = {name: vars(problem).get(name) for name in reported}
+        watched = {"noise", "reward_range", *UNITS, *["lipschitz"] * isinstance(actions, Box)}
+        self._as_made = {name: vars(problem).get(name) for name in sorted(watched - used)}
         super().__init__(
-            wrapped,
+            wrapped(source),
             facts,
             observation_space=space,
             action_space=actions,
             resample=resample,
             render_mode=render_mode,
         )
-        with streams.globals_kept():
+        with trial(sample):
             self._started_problem().regret(self._example_action())  # to fail early
-
-    def task_facts(self) -> dict[str, Any]:
-        """Return what `Task.of` tells an agent, with any `noise` or `lipschitz` assigned since."""
-        users: Any = checked.checked_in(self._problem)
-        now, made = vars(users.as_given()), self._as_made
-        return super().task_facts() | {n: now[n] for n in made if n in now and now[n] != made[n]}
 
     def _example_action(self) -> Any:
         space: Any = self.action_space
@@ -201,7 +231,7 @@ def _wrapped(written: set[str], n_arms: int, hindsight: bool, *parts: Any) -> Pr
     if not n_arms:
         return checked.Checked(*parts)
     if "action_mask" in written:
-        return checked.CheckedMask(n_arms, True, *parts)
+        return Masked(checked.CheckedMask(n_arms, True, *parts), n_arms)
     return (checked.CheckedArms if shortcuts else checked.CheckedMeans)(
         n_arms, shortcuts < 2, *parts
     )
@@ -214,36 +244,44 @@ def _own_rewards(problem: Problem, revealing: int) -> tuple[checked.Rewards, dic
         task = Task(reward_range=getattr(problem, "reward_range", UNBOUNDED), noise=noise)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} declares its rewards to agents, and {error}") from None
-    facts = {"reward_range": task.reward_range, "noise": task.noise}
+    facts: dict[str, Any] = {"reward_range": task.reward_range}
+    if noise is not None or task.reward_range == (0, 1):
+        facts["noise"] = task.noise
     if revealing:
         return checked.OwnFeedback(name, *task.reward_range, revealing), facts
     return checked.OwnRewards(name, *task.reward_range), facts
 
 
-def _declared_for_the_env(
-    problem: Any, sample: Problem, written: set[str], actions: Space[Any]
-) -> dict[str, Any]:
+def _declared(
+    problem: Any, sample: Any, written: set[str], wrapped: Problem, actions: Space[Any]
+) -> tuple[dict[str, Any], set[str]]:
     """Return the attributes that describe the problem to the env. Refuse a misnamed method.
 
-    What the problem's own methods read or call is part of its rules, and is left alone.
+    What the problem's own methods read or call is part of its rules, and is left alone. The second
+    result names those attributes.
     """
     misnamed = user_problem.misnamed_methods(sample, written)
-    names = [] if "reward" in written else ["noise", "reward_range", "rewards"]
-    declared = {name: getattr(sample, name, None) for name in names}
-    if not isinstance(declared.get("rewards"), str):
-        declared.pop("rewards", None)  # a list of rewards, for example
-    declared = {n: value for n, value in declared.items() if not (value is None or callable(value))}
-    used = _names_used(problem, written, actions) if misnamed or declared else set()
+    found = {name: getattr(problem, name, None) for name in UNITS}  # before a reset can draw them
+    if "reward" not in written:
+        found |= {name: getattr(sample, name, None) for name in ("noise", "reward_range")}
+        if isinstance(getattr(sample, "rewards", None), str):  # and not a list of rewards
+            found["rewards"] = sample.rewards
+    found = {name: value for name, value in found.items() if not (value is None or callable(value))}
+    used = set()
+    if misnamed or found:
+        used = measuring.names_used(wrapped, actions_in(actions, wrapped.has_feedback))
     for method in sorted(misnamed.keys() - used):
         raise TypeError(
             f"Nothing calls {type(problem).__name__}.{method}. Did you mean {misnamed[method]}, "
             f"as in {user_problem.heading(misnamed[method])}? If not, give it another name."
         )
-    return {name: value for name, value in declared.items() if name not in used}
+    return {name: found[name] for name in found.keys() - used}, used & found.keys()
 
 
-def _distribution(name: str, declared: dict[str, Any], **given: Any) -> Distribution:
-    """The distribution that the env's arguments and the problem's attributes agree on."""
+def _drawn_rewards(
+    name: str, declared: dict[str, Any], **given: Any
+) -> tuple[checked.Rewards, dict[str, Any]]:
+    """The rewards that the env's arguments and the problem's attributes agree on."""
     for setting in given.keys() & declared.keys():
         if given[setting] is not None and not np.array_equal(given[setting], declared[setting]):
             reason = f"{name}.{setting}, which is {declared[setting]!r}"
@@ -257,26 +295,7 @@ def _distribution(name: str, declared: dict[str, Any], **given: Any) -> Distribu
             f"{name}.reward_range is {(low, high)}, which {rewards} rewards exceed. Pass other "
             "rewards=, such as 'bernoulli', write a method reward(), or remove reward_range."
         )
-    return kind
-
-
-def _names_used(problem: Any, written: set[str], space: Space[Any]) -> set[str]:
-    """The attributes that the problem's own methods read, in a trial with random actions."""
-
-    def play(twin: Any) -> None:
-        rng, actions = validation.instance_rng(0), actions_in(space, "feedback" in written)
-        twin.reset(rng)
-        for _ in range(TRIAL_PULLS):
-            action = actions.for_problem(actions.draw(rng))
-            for method in sorted(written & {"observe", "best"}):
-                getattr(twin, method)()
-            if "action_mask" in written:
-                action = int(rng.choice(np.flatnonzero(twin.action_mask())))
-            mean = twin.means()[action] if "means" in written else twin.mean(action)
-            reward = twin.reward(action, rng) if "reward" in written else mean
-            if "feedback" in written:
-                twin.feedback()
-            twin.advance(action, reward, rng)
-
-    with streams.globals_kept():
-        return user_problem.names_used(problem, play)
+    facts: dict[str, Any] = {"reward_range": (kind.low, kind.high)}
+    if not isinstance(kind, Poisson | Exponential):  # whose σ is measured with the means
+        facts["noise"] = kind.sigma
+    return checked.DrawnRewards(kind), facts

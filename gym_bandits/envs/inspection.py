@@ -13,8 +13,8 @@ from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 from gym_bandits.agents.support.validation import MAX_HORIZON, count
 from gym_bandits.agents.task import Task, layers, time_limit
-from gym_bandits.envs.base import BanditEnv
-from gym_bandits.introspection import replaced_methods, warn
+from gym_bandits.envs.base import BanditEnv, refuse_assignment, settings_of
+from gym_bandits.introspection import replaced_methods
 from gym_bandits.problems.base import Problem, nested
 from gym_bandits.problems.checked import checked_in
 from gym_bandits.simulation.trust import TRUST, is_ours
@@ -38,18 +38,22 @@ def env_and_task(
     if isinstance(env, str):
         env = _made(env, horizon)
     task, limit = Task.of(env, horizon), time_limit(env)
-    if not isinstance(env.unwrapped, BanditEnv) or limit is None:
+    if not isinstance(env.unwrapped, BanditEnv):
         return env, task
+    for layer in layers(env):  # `env.noise = 2` lands on a wrapper
+        if type(layer) in FROM_MAKE:
+            for name in sorted(vars(layer).keys() & settings_of(type(env.unwrapped))):
+                refuse_assignment(name)
     own = env.unwrapped.terminates_after
-    if task.horizon > limit:
+    if limit is not None and task.horizon > limit:
         raise ValueError(
             f"horizon={task.horizon} is past this env's limit of {limit} steps. "
             f"Pass {'horizon' if own else 'max_episode_steps'}={task.horizon} to gym.make."
         )
     if own and task.horizon < own:
-        warn(
-            f"Agents plan for {task.horizon} pulls, but this env's observation counts down from "
-            f"{own}, which misleads a network. Make the env with horizon={task.horizon}."
+        raise ValueError(
+            f"horizon={task.horizon} is shorter than this env's own, from which its observation "
+            f"counts down. Pass horizon={task.horizon} to gym.make."
         )
     return env, task
 

@@ -74,10 +74,6 @@ class Recorded(KArmed):
 class KArmedEnv(BanditEnv):
     """`KArmed-v0`: arms with fixed, hidden means, as in Sutton and Barto's testbed (section 2.3).
 
-    Arm 0 happens to be the best arm of the default instance, so an agent that never learns and
-    always plays arm 0 has regret 0 there. Test agents with `resample=True` or another
-    `instance_seed`.
-
     >>> env = KArmedEnv(means=[0.25, 0.75], noise=0)
     >>> obs, info = env.reset(seed=0)
     >>> env.step(0)
@@ -124,7 +120,8 @@ class KArmedEnv(BanditEnv):
         minimize: If True, the rewards are negated, so that the lowest is the best. For a column
             that is named like a cost, you must pass True or False.
         instance_seed: The seed from which the instance, that is the means, is drawn. `reset(seed=)`
-            does not affect it, so envs with different seeds play the same bandit.
+            does not affect it, so envs with different seeds play the same bandit. By default it is
+            the instance of seed 0, with the arms rotated if arm 0 would be the best.
         resample: If True, every `reset` draws new means, so that each run of `compare` has its own.
             Given `means` and the arms of `data` are shuffled instead, together with a list of
             `noise`.
@@ -149,7 +146,7 @@ class KArmedEnv(BanditEnv):
         header: bool | None = None,
         missing: Literal[0, "drop"] | None = None,
         minimize: bool | None = None,
-        instance_seed: int = 0,
+        instance_seed: int | None = None,
         resample: bool = False,
         render_mode: str | None = None,
     ) -> None:
@@ -189,7 +186,7 @@ def _recorded_arms(table: Rewards | Rates, resample: bool) -> tuple[KArmed, dict
     instance = Instance(table.means[None], resample)
     if isinstance(table, Rates):
         kind = NegatedBernoulli() if table.means.min() < 0 else Bernoulli()
-        return KArmed(table.means.copy(), instance, kind), kind.facts()
+        return KArmed(table.means.copy(), instance, kind), kind.facts_of(table.means)
     return Recorded(table, instance), table.facts()
 
 
@@ -199,8 +196,9 @@ def simulated_arms(
     offset: float | None,
     rewards: str,
     noise: ArrayLike | None,
-    instance_seed: int,
+    instance_seed: int | None,
     resample: bool,
+    slots: int = 1,
 ) -> tuple[KArmed, dict[str, Any]]:
     """Check the arguments of arms without `data`, and return the problem and its task's facts."""
     noises = validation.one_for_each("noise", noise, "arm")
@@ -219,8 +217,10 @@ def simulated_arms(
             raise ValueError(f"noise has {len(noises)} numbers, but means has {table.size}.")
     offset = 0.0 if offset is None else validation.real("offset", offset)
     instance = Instance(table, resample, uniform=kind.low == 0, offset=offset)
-    values = instance.first(validation.instance_rng(instance_seed))[0]
+    not_best = slots if instance_seed is None else 0
+    values = instance.first(validation.instance_rng(instance_seed), not_best)[0]
+    facts = instance.facts(values, kind)
     if noises is None:
-        return KArmed(values, instance, kind), kind.facts()
+        return KArmed(values, instance, kind), facts
     validation.real("noise", noises.min(), low=0)
-    return UnequalNoise(noises / (noises.max() or 1), values, instance, kind), kind.facts()
+    return UnequalNoise(noises / (noises.max() or 1), values, instance, kind), facts

@@ -76,7 +76,8 @@ class LinearEnv(BanditEnv):
             unit sphere.
         noise: The standard deviation of rewards.
         instance_seed: The seed from which the instance, that is θ, is drawn. `reset(seed=)` does
-            not affect it, so envs with different seeds play the same bandit.
+            not affect it, so envs with different seeds play the same bandit. By default it is
+            the θ of seed 0, negated if arm 0 of the given `features` would be the best.
         resample: If True, every `reset` draws a new θ. It cannot be combined with a given `theta`.
         render_mode: "rgb_array" for a picture, "ansi" for text, or None.
 
@@ -92,7 +93,7 @@ class LinearEnv(BanditEnv):
         theta: ArrayLike | None = None,
         features: ArrayLike | None = None,
         noise: float = 1.0,
-        instance_seed: int = 0,
+        instance_seed: int | None = None,
         resample: bool = False,
         render_mode: str | None = None,
     ) -> None:
@@ -119,19 +120,24 @@ class LinearEnv(BanditEnv):
         validation.check_cells("A table of n_arms × n_features", shape[0] * shape[1])
         if theta is None:
             draw_unit_rows(weights[None, :], rng)
+            if instance_seed is None and features is not None and shape[0] > 1:
+                weights *= -1 if (features @ weights).argmax() == 0 else 1
         table = np.zeros(shape, np.float32) if features is None else features
         problem = Linear(weights, table, features is None, kind, resample)
         problem.next_arms(rng)
         bound = max(1.0, float(np.abs(table).max()))
-        space, facts = Box(-bound, bound, shape, np.float32), kind.facts()
+        space, facts = Box(-bound, bound, shape, np.float32), kind.facts_of(problem.means())
+        if features is None or resample:  # one factor is on the sphere, where E[x xᵀ] = I / d
+            other = weights if features is None else features.astype(float)
+            facts = kind.facts(0.0, np.sqrt((other**2).mean()))
         super().__init__(
             problem, facts, observation_space=space, resample=resample, render_mode=render_mode
         )
 
     @property
     def theta(self) -> np.ndarray:
-        """A copy of the hidden θ."""
-        return self._problem.theta.copy()
+        """A read-only copy of the hidden θ."""
+        return frozen(self._problem.theta.copy())
 
 
 def _table(features: ArrayLike) -> np.ndarray:

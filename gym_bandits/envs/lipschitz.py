@@ -1,5 +1,6 @@
 """Lipschitz-v0: a continuum of arms. Slivkins, chapter 4."""
 
+import copy
 import reprlib
 import time
 from collections.abc import Callable
@@ -13,7 +14,6 @@ from gym_bandits.agents.support.validation import count
 from gym_bandits.envs import validation
 from gym_bandits.envs.base import BanditEnv
 from gym_bandits.envs.rendering import View
-from gym_bandits.introspection import warn
 from gym_bandits.problems.base import Problem
 from gym_bandits.problems.rewards import Distribution
 
@@ -146,7 +146,7 @@ class LipschitzEnv(BanditEnv):
     0.4
 
     A function given as `shape` is also probed between its samples, for about a second at most. If
-    that finds a peak above both neighbouring samples by 1% of the samples' range, the env warns.
+    that finds a peak above both neighbouring samples by 1% of the samples' range, it is an error.
     Give such a shape as knots.
 
     Args:
@@ -181,7 +181,7 @@ class LipschitzEnv(BanditEnv):
         dimensions: int = 1,
         rewards: str = "bernoulli",
         noise: float | None = None,
-        instance_seed: int = 0,
+        instance_seed: int | None = None,
         resample: bool = False,
         render_mode: str | None = None,
     ) -> None:
@@ -211,8 +211,9 @@ class LipschitzEnv(BanditEnv):
                 problem.peak[:] = point
         else:
             validation.forbid("any shape but 'tent' and 'bump'", peak=peak)
-        facts = kind.facts() | {"lipschitz": problem.lipschitz}
         space = Box(0, 1, (dimensions,), np.float32)
+        facts = kind.facts() if kind.high == 1 else kind.facts_of(_sample_of_means(problem, space))
+        facts["lipschitz"] = problem.lipschitz
         super().__init__(
             problem, facts, action_space=space, resample=resample, render_mode=render_mode
         )
@@ -279,6 +280,16 @@ def _named(
     return Peak(floor, height, slope, rewards, resample)
 
 
+def _sample_of_means(problem: Curve | Pyramid, space: Box) -> np.ndarray:
+    """The means at evenly spread points, on new instances if the problem resamples."""
+    twin, rng, means = copy.deepcopy(problem), validation.instance_rng(0), []
+    grid = np.linspace(0, 1, SAMPLES)
+    for x in np.column_stack([rng.permutation(grid) for _ in space.low]):
+        twin.reset(rng)
+        means.append(twin.mean(x if len(x) > 1 else x.item()))
+    return np.array(means)
+
+
 def _through_knots(shape: Any, rewards: Distribution) -> Curve:
     function = shape if callable(shape) else None
     if function is not None:
@@ -290,13 +301,11 @@ def _through_knots(shape: Any, rewards: Distribution) -> Curve:
         raise ValueError(f"shape must be {expected}, got {reprlib.repr(shape)}.")
     validation.check_means("means of shape", ys, rewards)
     if function is not None:
-        _warn_of_a_lost_peak(function, xs, ys)
+        _refuse_a_lost_peak(function, xs, ys)
     return Curve(xs, ys, float(np.abs(np.diff(ys) / np.diff(xs)).max()), rewards, resample=False)
 
 
-def _warn_of_a_lost_peak(
-    function: Callable[[float], float], xs: np.ndarray, ys: np.ndarray
-) -> None:
+def _refuse_a_lost_peak(function: Callable[[float], float], xs: np.ndarray, ys: np.ndarray) -> None:
     """Look halfway between the samples, then at tenths, then at hundredths, while time allows."""
     slack = 0.01 * np.ptp(ys) + 1e-12 * np.abs(ys).max()
     bounds = (np.maximum(ys[:-1], ys[1:]) + slack).tolist()
@@ -309,11 +318,10 @@ def _warn_of_a_lost_peak(
             except (ArithmeticError, LookupError, ValueError):  # may fail between samples
                 continue
             if mean > bound:
-                warn(
+                raise ValueError(
                     f"shape has a peak near x = {x:g} that its {SAMPLES:,} samples lose: it is "
                     f"{mean:.4g} there, and the env's mean is {np.interp(x, xs, ys):.4g}. "
-                    "Pass shape as a list of (x, mean) knots that includes the peak.",
+                    "Pass shape as a list of (x, mean) knots that includes the peak."
                 )
-                return
         if time.monotonic() > deadline:
             return

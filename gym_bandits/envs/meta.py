@@ -129,8 +129,8 @@ class MetaBanditEnv(UserProblemEnv):
     tabular agent gets the same numbers as on `KArmed-v0` with `resample=True` and the same
     settings.
 
-    If `play` or `compare` is given the ID, its `horizon` sets the env's. With an env object, a
-    longer horizon is an error, and a shorter one gets a warning. `Task.of`, the experiments and
+    If `play` or `compare` is given the ID, its `horizon` sets the env's. With an env object,
+    any other horizon is an error. `Task.of`, the experiments and
     this package's vector envs refuse a `max_episode_steps` that differs from `horizon`. `gym.make`
     and Stable-Baselines3's `make_vec_env` accept it, and end episodes at the shorter of the two.
 
@@ -184,6 +184,7 @@ class MetaBanditEnv(UserProblemEnv):
             resample=inner._resample,
             render_mode=render_mode,
         )
+        self._as_made = getattr(inner, "_as_made", {})
 
     @property
     def horizon(self) -> int:

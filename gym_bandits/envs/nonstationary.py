@@ -105,7 +105,7 @@ class NonstationaryEnv(BanditEnv):
         rewards: str = "gaussian",
         noise: float | None = None,
         regret: str = "dynamic",
-        instance_seed: int = 0,
+        instance_seed: int | None = None,
         resample: bool = False,
         render_mode: str | None = None,
     ) -> None:
@@ -127,7 +127,7 @@ class NonstationaryEnv(BanditEnv):
             problem = Switching(Instance(table, resample), points, kind)
         if validation.in_hindsight(regret):
             problem = Hindsight(problem, table.shape[1])
-        super().__init__(problem, kind.facts(), resample=resample, render_mode=render_mode)
+        super().__init__(problem, kind.facts_of(table), resample=resample, render_mode=render_mode)
 
 
 def _start(means: ArrayLike | None, n_arms: int | None, rewards: Distribution) -> np.ndarray:

@@ -10,7 +10,7 @@ from gym_bandits.agents.support.validation import MAX_ARMS, count
 from gym_bandits.envs import validation
 from gym_bandits.envs.base import BanditEnv
 from gym_bandits.envs.k_armed import KArmed, simulated_arms
-from gym_bandits.problems.base import Problem
+from gym_bandits.problems.base import Problem, frozen
 
 
 class Slate(Problem):
@@ -86,9 +86,6 @@ class SlateEnv(BanditEnv):
     says which arms the user looked at, and `info["arm_rewards"]` which were clicked. A repeated arm
     counts only in its first slot.
 
-    Arms 0, 1 and 2 happen to be the best slate of the default instance, so an agent that never
-    learns can have regret 0 there. Test agents with `resample=True` or another `instance_seed`.
-
     >>> env = SlateEnv(means=[0, 1, 1, 0], slots=2)
     >>> obs, info = env.reset(seed=0)
     >>> obs, reward, terminated, truncated, info = env.step([1, 3])
@@ -102,7 +99,8 @@ class SlateEnv(BanditEnv):
         clicks: With "independent" the user looks at every slot. With "cascade" the user looks at
             them in order, and leaves after the first click.
         instance_seed: The seed from which the instance, that is the means, is drawn. `reset(seed=)`
-            does not affect it, so envs with different seeds play the same bandit.
+            does not affect it, so envs with different seeds play the same bandit. By default it is
+            the instance of seed 0, with the arms rotated if the first arms would be the best slate.
         resample: If True, every `reset` draws new means. Given `means` are shuffled instead.
         render_mode: "rgb_array" for a picture, "ansi" for text, or None.
 
@@ -117,7 +115,7 @@ class SlateEnv(BanditEnv):
         means: ArrayLike | None = None,
         slots: int = 3,
         clicks: str = "independent",
-        instance_seed: int = 0,
+        instance_seed: int | None = None,
         resample: bool = False,
         render_mode: str | None = None,
     ) -> None:
@@ -131,10 +129,11 @@ class SlateEnv(BanditEnv):
             )
             means = validation.shares("means", given, len(given), "arm")
         resample = validation.flag("resample", resample)
+        slots = count("slots", slots, MAX_ARMS)
         arms, facts = simulated_arms(
-            n_arms, means, None, "bernoulli", None, instance_seed, resample
+            n_arms, means, None, "bernoulli", None, instance_seed, resample, slots
         )
-        slots, n_arms = count("slots", slots, MAX_ARMS), len(arms.means())
+        n_arms = len(arms.means())
         if slots > n_arms:
             raise ValueError(
                 f"A slate of {slots} slots is longer than the {n_arms} arms. "
@@ -148,5 +147,5 @@ class SlateEnv(BanditEnv):
 
     @property
     def means(self) -> np.ndarray:
-        """A copy of each arm's probability of a click. Agents must not read them."""
-        return self._problem.arms.means().copy()
+        """A read-only copy of each arm's probability of a click. Agents must not read them."""
+        return frozen(self._problem.arms.means().copy())

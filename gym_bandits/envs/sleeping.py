@@ -70,7 +70,8 @@ class SleepingEnv(BanditEnv):
         noise: The scale of Gaussian or Student rewards, by default 1, or a list with one for each
             arm.
         instance_seed: The seed from which the instance, that is the means, is drawn. `reset(seed=)`
-            does not affect it, so envs with different seeds play the same bandit.
+            does not affect it, so envs with different seeds play the same bandit. The default is
+            as on `KArmed-v0`.
         resample: If True, every `reset` draws new means. Given `means` are shuffled instead,
             together with their `awake` and `noise`.
         render_mode: "rgb_array" for a picture, "ansi" for text, or None.
@@ -87,7 +88,7 @@ class SleepingEnv(BanditEnv):
         awake: ArrayLike = 0.5,
         rewards: str = "gaussian",
         noise: ArrayLike | None = None,
-        instance_seed: int = 0,
+        instance_seed: int | None = None,
         resample: bool = False,
         render_mode: str | None = None,
     ) -> None:

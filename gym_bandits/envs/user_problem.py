@@ -5,7 +5,7 @@ import difflib
 import inspect
 import pickle
 import reprlib
-from collections.abc import Callable, Sized
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -96,20 +96,6 @@ def misnamed_methods(problem: Problem, written: set[str]) -> dict[str, str]:
             if alike or name == meant:
                 found[name] = meant
     return found
-
-
-def names_used(problem: Problem, play: Callable[[Problem], object]) -> set[str]:
-    """Return the attributes that a copy of the problem reads while `play` runs it."""
-    used, twin, cls = set(), copied(problem), type(problem)
-
-    def read(self: Problem, name: str) -> Any:
-        used.add(name)
-        return cls.__getattribute__(self, name)
-
-    watching = type(cls.__name__, (cls,), {"__getattribute__": read, "__slots__": ()})
-    object.__setattr__(twin, "__class__", watching)
-    play(twin)
-    return used
 
 
 def action_space(problem: Problem, n_arms: int) -> Space[Any]:

@@ -77,8 +77,9 @@ def salted(seed: int, salt: int) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(salt,)))
 
 
-def instance_rng(instance_seed: int) -> np.random.Generator:
-    return salted(count("instance_seed", instance_seed, 2**64 - 1, low=0), INSTANCE_SALT)
+def instance_rng(instance_seed: int | None) -> np.random.Generator:
+    seed = 0 if instance_seed is None else count("instance_seed", instance_seed, 2**64 - 1, low=0)
+    return salted(seed, INSTANCE_SALT)
 
 
 def number_array(name: str, values: object, ndim: int, expected: str) -> np.ndarray:

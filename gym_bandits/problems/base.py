@@ -40,6 +40,10 @@ class Problem:
     - `action_space`: a bounded `Box`, a `MultiDiscrete` or a `MultiBinary`, with `mean` and `best`
       instead of `means`. Actions arrive as float64 or int64 arrays in the space's own units, or
       as a float if the `Box` has one entry.
+    - `scale`, `center`: roughly how large the rewards are, as in `Task`. By default the env
+      measures them, with random actions on a private copy.
+    - `rewards`, `noise`: without a `reward` method, the same as the env's arguments. These four
+      names count only if the problem's own methods do not use them.
     - `lipschitz`: for continuous actions, the steepest slope of the mean, by default the task's
       `scale`. Distance is measured in the unit cube, not in the units of the `Box`.
     - `action_mask(self)`: for each arm of `means`, whether the next pull may choose it. If `step`
@@ -89,8 +93,8 @@ class Problem:
         """Draw an action's reward. Without this method, the env draws it as `rewards=` says.
 
         Tell agents what to expect with the attributes `reward_range` (by default unbounded) and
-        `noise` (by default half the range, or else 1). With `feedback`, both describe one arm's
-        reward.
+        `noise` (by default ½ for the range [0, 1], and otherwise measured). With `feedback`, both
+        describe one arm's reward.
 
         Args:
             action: The action that was chosen.

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from gym_bandits.data.dataset import reward_facts
+
 SUMMED_BELOW = 600.0  # Poisson means, for which exp(-mean) does not underflow
 
 
@@ -13,7 +15,7 @@ class Distribution:
 
     Attributes:
         low, high: The bounds of rewards, and so of means.
-        sigma: The σ that agents are told.
+        sigma: The σ that agents are told, unless it depends on the mean.
     """
 
     low, high, sigma = -math.inf, math.inf, 1.0
@@ -21,9 +23,17 @@ class Distribution:
     def draw(self, mean: float, rng: np.random.Generator) -> float:
         raise NotImplementedError
 
-    def facts(self) -> dict[str, Any]:
-        """Return what a `Task` says of these rewards."""
-        return {"reward_range": (self.low, self.high), "noise": self.sigma}
+    def largest_sigma(self, top: float) -> float:
+        """Return the σ of the noisiest arm, if no mean is above `top`."""
+        return self.sigma
+
+    def facts(self, center: float = 0.0, spread: float = 1.0, top: float = 1.0) -> dict[str, Any]:
+        """Return what a `Task` says, given the means' average, standard deviation and maximum."""
+        return reward_facts((self.low, self.high), self.largest_sigma(top), center, spread)
+
+    def facts_of(self, means: np.ndarray) -> dict[str, Any]:
+        """Return what a `Task` says of rewards with these means."""
+        return self.facts(means.mean(), means.std(), means.max())
 
 
 class Gaussian(Distribution):
@@ -67,12 +77,18 @@ class NegatedBernoulli(Distribution):
 class Exponential(Distribution):
     low = 0.0
 
+    def largest_sigma(self, top: float) -> float:
+        return top
+
     def draw(self, mean: float, rng: np.random.Generator) -> float:
         return mean * rng.standard_exponential()
 
 
 class Poisson(Distribution):
     low = 0.0
+
+    def largest_sigma(self, top: float) -> float:
+        return math.sqrt(top)
 
     def draw(self, mean: float, rng: np.random.Generator) -> float:
         return poisson_quantile(mean, rng.standard_normal())

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import hashlib
 import pickle
 from typing import Any
 
@@ -64,6 +65,11 @@ class Snapshot:
         self.note_edits(problem)
         vars(problem).clear()
         vars(problem).update(self.attributes)
+
+
+def digest(problem: Problem) -> bytes:
+    """Return bytes that change when one of the problem's attributes does."""
+    return hashlib.sha256(b"".join(map(_bytes, vars(problem).values()))).digest()
 
 
 def _copied(attributes: dict[str, Any], problem: Problem) -> dict[str, Any]:
