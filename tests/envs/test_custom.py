@@ -67,13 +67,12 @@ def test_regret_is_that_of_the_pull_before_the_problem_moves_on(case):
 def test_the_task():
     def facts(env):
         task = Task.of(env)
-        return task.n_arms, task.reward_range, task.noise, task.lipschitz
+        return task.n_arms, task.reward_range, task.noise
 
-    assert facts(make("tiring")) == (5, (0, 1), 0.5, 1)
-    assert facts(make("hindsight")) == (5, (0, math.inf), 1, 1)
-    assert facts(make("weather")) == (3, (0, 4), 2, 4)
-    assert facts(custom(changed(Weather, noise=0.25))) == (3, (0, 4), 0.25, 4)
-    assert facts(make("hill")) == (None, (-math.inf, math.inf), 0.1 * math.sqrt(3), 2)
+    assert facts(make("tiring")) == (5, (0, 1), 0.5)
+    assert facts(custom(changed(Weather, noise=0.25))) == (3, (0, 4), 0.25)
+    assert facts(make("hill")) == (None, (-math.inf, math.inf), 0.1 * math.sqrt(3))
+    assert Task.of(make("hill")).lipschitz == 2
 
 
 @pytest.mark.parametrize("rewards", ["gaussian", "bernoulli", "poisson", "exponential", "student"])

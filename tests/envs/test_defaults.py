@@ -85,7 +85,9 @@ def units(name, **arguments):
     ],
 )
 def test_the_units_of_our_envs(name, arguments, expected):
-    assert units(name, **arguments) == pytest.approx(expected, rel=0.002)  # 1,001 points stand for a curve
+    assert units(name, **arguments) == pytest.approx(
+        expected, rel=0.002
+    )  # 1,001 points stand for a curve
 
 
 class Prices(Problem):

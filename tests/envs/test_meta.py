@@ -116,9 +116,8 @@ def test_the_horizon_is_the_envs_own():
     for run in play, lambda env, agent, horizon: compare(env, [agent], horizon=horizon):
         with pytest.raises(ValueError, match=r"limit of 7 steps\. Pass horizon=8 to gym\.make"):
             run(env, UCB(), horizon=8)
-        with pytest.warns(UserWarning, match="plan for 3 pulls.* from 7.*horizon=3") as caught:
+        with pytest.raises(ValueError, match=r"counts down\. Pass horizon=3"):
             run(env, UCB(), horizon=3)
-        assert caught[0].filename == __file__
     for horizon in 4, 16:
         left = play("MetaBandit-v0", UCB(), horizon=horizon).observations[:, -1]
         assert left.tolist() == [1 - t / horizon for t in range(horizon)]

@@ -51,8 +51,8 @@ def test_poisson_draws_at_the_extremes():
 @pytest.mark.parametrize(
     ("arguments", "low", "noise"),
     [
-        ({"rewards": "poisson"}, 0, 1),
-        ({"rewards": "exponential"}, 0, 1),
+        ({"rewards": "poisson", "resample": True}, 0, 1),
+        ({"rewards": "exponential", "resample": True}, 0, 1),
         ({"rewards": "student", "noise": 2}, -math.inf, 2 * math.sqrt(3)),
         ({"noise": [1, 3, 2]}, -math.inf, 3),
     ],
