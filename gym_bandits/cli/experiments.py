@@ -79,7 +79,7 @@ def run(
         made = parsing.make_env(env, fixed + own, horizon)
         if not point:
             return made, agents
-        fitted = named(agents, env_and_task(made, horizon)[1]).values()
+        fitted = named(agents, env_and_task(made, horizon)[1], functions=True).values()
         return made, {repr(each): each for each in fitted}  # defaults can differ between points
 
     work: Any = (

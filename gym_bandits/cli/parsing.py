@@ -7,6 +7,7 @@ import inspect
 import re
 import sys
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -96,11 +97,16 @@ def _column_names(text: str) -> list[object]:
 
 
 def make_agent(text: str) -> Any:
-    """From `UCB`, `PerContext(UCB(c=1))`, or such a call after `FILE.py:` for a user's classes."""
+    """From `UCB`, `PerContext(UCB(c=1))`, or such a call after `FILE.py:` for a user's classes.
+
+    `FILE.py:train` and `FILE.py:train(gamma=0.5)` give a training function.
+    """
     classes = {cls.__name__: cls for cls in shipped_agents()}
     file, separator, call = text.partition(".py:")
     if separator:
-        classes |= {n: c for n, c in _classes_in(Path(f"{file}.py")).items() if hasattr(c, "act")}
+        found = _names_in(Path(f"{file}.py")).items()
+        classes |= {n: c for n, c in found if isinstance(c, type) and hasattr(c, "act")}
+        classes |= {n: f for n, f in found if inspect.isfunction(f) or isinstance(f, partial)}
     elif text.endswith(".py"):
         raise ValueError(f"Name the class too, as in --agent {text}:Mine.")
     return _parsed(call if separator else text, classes, "agent")
@@ -111,8 +117,12 @@ def make_problem(text: str) -> Problem:
     file, separator, call = text.partition(".py:")
     if not separator:
         raise ValueError(f"Name a file and a class, as in problem=mine.py:Tiring, got {text!r}.")
-    found = _classes_in(Path(f"{file}.py")).items()
-    classes = {n: c for n, c in found if issubclass(c, Problem) and c is not Problem}
+    found = _names_in(Path(f"{file}.py")).items()
+    classes = {
+        n: c
+        for n, c in found
+        if isinstance(c, type) and issubclass(c, Problem) and c is not Problem
+    }
     if not classes:
         raise ValueError(f"{file}.py has no subclass of gym_bandits.problems.Problem.")
     return _parsed(call, classes, "problem")
@@ -133,8 +143,9 @@ def _made(node: ast.expr, classes: dict[str, Any], kind: str) -> Any:
             return _made(ast.Call(node, [], []), classes, kind)
         case ast.Call(ast.Name(name), arguments, keywords):
             check_name(name, classes, what)
-            signature = inspect.signature(classes[name].__init__)
-            settings = list(signature.parameters.values())[1:]
+            is_class = isinstance(made := classes[name], type)
+            signature = inspect.signature(made.__init__ if is_class else made)
+            settings = list(signature.parameters.values())[1 if is_class else 2 :]
             named = {str(keyword.arg): keyword.value for keyword in keywords}
             if len(named) < len(keywords):
                 raise ValueError(f"{ast.unparse(node)} gives one setting twice.")
@@ -142,7 +153,10 @@ def _made(node: ast.expr, classes: dict[str, Any], kind: str) -> Any:
                 for key in named:
                     check_name(key, [setting.name for setting in settings], f"a setting of {name}")
             values = [_value(argument, classes, kind) for argument in arguments]
-            return classes[name](*values, **{k: _value(v, classes, kind) for k, v in named.items()})
+            given = {key: _value(value, classes, kind) for key, value in named.items()}
+            if values and not is_class:
+                raise ValueError(f"Name the settings of a function, as in {name}(gamma=0.5).")
+            return made(*values, **given) if is_class else partial(made, **given)
     raise ValueError(f"{ast.unparse(node)} is not {what}. {example}")
 
 
@@ -158,7 +172,7 @@ def _value(node: ast.expr, classes: dict[str, Any], kind: str) -> Any:
         ) from None
 
 
-def _classes_in(path: Path) -> dict[str, Any]:
+def _names_in(path: Path) -> dict[str, Any]:
     """Import a user's file, as Python would run it: it can import its neighbours."""
     if not path.is_file():
         raise FileNotFoundError(f"There is no file {path}.")
@@ -172,4 +186,4 @@ def _classes_in(path: Path) -> dict[str, Any]:
     except Exception as error:
         raise ImportError(f"{path} failed to load: {type(error).__name__}: {error}") from error
     cloudpickle.register_pickle_by_value(module)  # workers do not have the file
-    return {n: c for n, c in vars(module).items() if isinstance(c, type)}
+    return vars(module)

@@ -14,11 +14,12 @@ from gym_bandits.experiments.execution.job import Job, Options, named
 from gym_bandits.experiments.results.comparison import Results
 from gym_bandits.experiments.results.files import PathLike
 from gym_bandits.simulation.run import has_mask
+from gym_bandits.simulation.training import Train
 
 
 def compare(
     env: gym.Env[Any, Any] | str,
-    agents: Iterable[Agent] | Mapping[str, Agent],
+    agents: Iterable[Agent | Train] | Mapping[str, Agent | Train],
     *,
     runs: int = 100,
     horizon: int | None = None,
@@ -58,6 +59,8 @@ def compare(
     Args:
         env: A Gymnasium env or its ID.
         agents: A list of agents, which are named by their `repr`, or a dict from names to agents.
+            A learner that owns its loop is a function `train(env, seed)`, which is called once for
+            each run and makes `env.horizon` pulls. It always runs in Python.
         runs: How many independent runs each agent makes.
         horizon: The number of pulls in a run. By default the length of an episode, or else 1,000.
         seed: The seed of all runs. `play(env, agent, seed=seed, run=i)` repeats run i.
@@ -95,7 +98,7 @@ def compare(
     """
     env, task = env_and_task(env, horizon)
     options = Options(runs, seed, workers, executor, compiled, progress, record, at)
-    job = Job(env, task, named(agents, task, has_mask(env)), options)
+    job = Job(env, task, named(agents, task, has_mask(env), functions=True), options)
     with Checkpoints() as saved:
         if checkpoint is not None:
             saved.lock(checkpoint, checkpoint)

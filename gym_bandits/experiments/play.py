@@ -1,6 +1,7 @@
 """One run, kept in full."""
 
 import copy
+import itertools
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -11,13 +12,15 @@ from gymnasium.spaces import Box, Discrete
 
 from gym_bandits.agents import Agent, Task
 from gym_bandits.agents.adapters import adapt
-from gym_bandits.agents.support.validation import check_agent, count
+from gym_bandits.agents.support.validation import count
 from gym_bandits.envs.inspection import env_and_task, spare_env
 from gym_bandits.experiments.execution.isolation import open_run, shared_by
 from gym_bandits.experiments.execution.job import check_wrappers
 from gym_bandits.simulation import streams
 from gym_bandits.simulation.isolation import SharedState
 from gym_bandits.simulation.run import InEnv
+from gym_bandits.simulation.training import Train, Training, learner
+from gym_bandits.simulation.training_run import RunEnv
 
 MAX_KEPT = 5 * 10**8  # numbers in a trajectory
 
@@ -42,7 +45,7 @@ class Trajectory:
 
 def play(
     env: gym.Env[Any, Any] | str,
-    agent: Agent,
+    agent: Agent | Train,
     *,
     horizon: int | None = None,
     seed: int | None = None,
@@ -56,6 +59,7 @@ def play(
     Args:
         env: A Gymnasium env or its ID.
         agent: The agent. It keeps what it has learned, so you can inspect it afterwards.
+            Or a training function, as for `compare`.
         horizon: The number of pulls. By default the length of an episode, or else 1,000. For more
             than a built-in env's limit, pass its ID or make it with a larger `max_episode_steps`.
         seed: The seed of the env's and the agent's random numbers. None draws a fresh one.
@@ -77,7 +81,7 @@ def play(
     if count("run", run, 2**63, low=0) and seed is None:
         raise ValueError(f"run={run} needs the seed that compare had, which is 0 by default.")
     states = streams.states(streams.checked_seed(seed), int(run), 1)[0]
-    check_agent(agent)
+    agent = learner(agent)
     check_wrappers(agent, env)
     shared = shared_by(env, agent, in_use=True)
 
@@ -91,7 +95,7 @@ def play(
 
 
 def _played(
-    env: gym.Env[Any, Any], agent: Agent, task: Task, states: np.ndarray, shared: SharedState
+    env: gym.Env[Any, Any], agent: Any, task: Task, states: np.ndarray, shared: SharedState
 ) -> Trajectory:
     space, horizon = task.observation_space, task.horizon
     numeric = isinstance(space, Box | Discrete)
@@ -106,12 +110,22 @@ def _played(
     world = InEnv(env, states)
     actions = np.empty((horizon, *(task.action_space.shape or ())), world.actions.dtype)
     rewards, regrets = np.empty(horizon), np.empty(horizon)
-    with open_run(world, adapt(agent, task, world.has_mask), task, states, shared) as loop:
-        world.start()
-        for t in range(horizon):
-            observations[t] = world.observe() if numeric else copy.deepcopy(world.observe())
-            _, rewards[t], regrets[t] = loop.pull()
-            actions[t] = world.sent
+    pulls = itertools.count()
+
+    def keep(obs: Any, reward: float, regret: float) -> None:
+        t = next(pulls)
+        observations[t], actions[t], rewards[t], regrets[t] = obs, world.sent, reward, regret
+
+    player = agent if isinstance(agent, Training) else adapt(agent, task, world.has_mask)
+    with open_run(world, player, task, states, shared) as loop:
+        if isinstance(agent, Training):
+            RunEnv(loop, keep).train_to_the_end()
+        else:
+            world.start()
+            for t in range(horizon):
+                observations[t] = world.observe() if numeric else copy.deepcopy(world.observe())
+                _, rewards[t], regrets[t] = loop.pull()
+                actions[t] = world.sent
     actions = actions if world.actions.shape else actions.reshape(horizon)
     return Trajectory(observations, actions, rewards, None if np.isnan(regrets).all() else regrets)
 

@@ -82,7 +82,8 @@ def sweep(
             env, agents = _pair(setup(**checked.settings(point)))
             env, task = inspection.env_and_task(env, horizon)
             # Copies, since setup may change these very objects for the next point.
-            agents = copy.deepcopy(named(agents, task, has_mask(env), by_class=True))
+            agents = named(agents, task, has_mask(env), by_class=True, functions=True)
+            agents = copy.deepcopy(agents)
             jobs.append(Job(env, task, agents, options, text))
             jobs[-1].detach()
     shared = [each for job in jobs for each in job.shared]

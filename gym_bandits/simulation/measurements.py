@@ -104,12 +104,18 @@ def record(run: Run, report: Report, i: int, signal: np.ndarray) -> bool:
     if t < horizon and not signal[STOP]:
         signal[NEXT], curves[REWARD, point], curves[OPTIMAL, point] = t + 1, rewards, optimal
         return False
-    if not run.world.has_optimal:
-        curves[OPTIMAL, :] = np.nan
-    report.totals[i, 2] = run.world.total_best(total_regret)
-    add_run(report.moments[i // report.group], curves, i % report.group)
+    finish(run, report, i)
     signal[NEXT] = 0
     return True
+
+
+def finish(run: Run, report: Report, i: int) -> None:
+    """Pool the curves of a run whose pulls are all made."""
+    curves = report.curves
+    if not run.world.has_optimal:
+        curves[OPTIMAL, :] = np.nan
+    report.totals[i, 2] = run.world.total_best(report.totals[i, 1])
+    add_run(report.moments[i // report.group], curves, i % report.group)
 
 
 def add_run(moments: np.ndarray, curves: np.ndarray, n: int) -> None:

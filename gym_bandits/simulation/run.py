@@ -193,11 +193,15 @@ class InEnv(World):
         """Agents learn on across episodes."""
 
     def pull(self, action: Any) -> tuple[float, float]:
-        self.sent = self.actions.for_env(action)
+        return self.send(self.actions.for_env(action))
+
+    def send(self, action: Any) -> tuple[float, float]:
+        """Make a pull with an action in the env's own units."""
+        self.sent = action
         ours = self.problem is not None
         pulls_before, total_before, _ = self.core.episode_regret() if ours else (0, 0.0, 0.0)
         self.obs, reward, terminated, truncated, info = self.env.step(self.sent)
-        self.info = info
+        self.info, self.endings = info, (terminated, truncated)
         self.ended, regret = terminated or truncated, info.get("regret", np.nan)
         if ours:
             pulls, total, last = self.core.episode_regret()

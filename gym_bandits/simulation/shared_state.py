@@ -18,7 +18,8 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from gym_bandits.introspection import instructions, is_library_code, is_plain_object, module_of
+from gym_bandits.introspection import instructions, is_library, is_library_code, module_of
+from gym_bandits.problems import Problem
 
 UNSET = object()
 SCALARS = {type(None), bool, int, float, str, bytes, np.float64, np.int64}
@@ -66,8 +67,10 @@ def _items(value: Any, enters: Callable[[Any], bool]) -> Iterable[tuple[Any, Any
 
 
 def is_saved(value: Any) -> bool:
-    own = isinstance(value, gym.Env) or is_plain_object(value)
-    return own or package_of(type(value)) in SAVED_LIBRARIES
+    """Whether an object is an env, a problem, an agent, a user's, or of `SAVED_LIBRARIES`."""
+    if isinstance(value, gym.Env | Problem) or hasattr(type(value), "act"):
+        return True
+    return package_of(type(value)) in SAVED_LIBRARIES or not is_library(type(value))
 
 
 class Variable(NamedTuple):

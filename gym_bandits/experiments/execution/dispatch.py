@@ -31,7 +31,7 @@ def dispatch(jobs: list[Job], options: Options, saved: Checkpoints) -> None:
 
     def could_be_faster(engine: Engine) -> bool:
         """Our own agents are in the step loop only if compiling is impossible."""
-        is_network = type(engine.agent).__module__.endswith(".sb3")
+        is_network = type(engine.agent).__module__.endswith((".sb3", ".training"))
         return job_of[id(engine)].could_compile and not (engine.ours or is_network)
 
     executor, workers = options.executor, options.workers

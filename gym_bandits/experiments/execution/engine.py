@@ -15,11 +15,12 @@ from gym_bandits.agents import Agent, Task
 from gym_bandits.envs.inspection import spare_env
 from gym_bandits.experiments.execution.isolation import open_run
 from gym_bandits.experiments.execution.shards import shard_size
-from gym_bandits.simulation import streams
+from gym_bandits.simulation import streams, training_run
 from gym_bandits.simulation.isolation import Leak, SharedState
 from gym_bandits.simulation.measurements import PULLS, RUN, STOP, Report, record
 from gym_bandits.simulation.recording import Recording
 from gym_bandits.simulation.run import InEnv, Run, World, new_run
+from gym_bandits.simulation.training import Training
 
 TASK_SECONDS = 1.0
 _first_states = functools.lru_cache(1)(lambda seed: streams.states(seed, 0, 1)[0])
@@ -114,6 +115,8 @@ class Engine:
         self, report: Report, i: int, states: np.ndarray, signal: np.ndarray, pause: Pause
     ) -> None:
         with self.begun(states) as run:
+            if isinstance(run.agent, Training):
+                return training_run.record(run, report, i, signal, pause)
             while not record(run, report, i, signal):
                 pause()
 

@@ -15,6 +15,7 @@ from gym_bandits.experiments.execution.engine import Engine
 from gym_bandits.experiments.execution.isolation import is_thread_safe, shared_by
 from gym_bandits.simulation.recording import Recording, checked_request, shapes_in
 from gym_bandits.simulation.run import has_mask
+from gym_bandits.simulation.training import Training
 from gym_bandits.simulation.trust import TRUST, is_ours, leaves
 
 NEEDS = {
@@ -109,7 +110,7 @@ def _check_suits(engine: Engine) -> None:
 
 def _compiled(plain: Engine, compiled: bool | None) -> Engine:
     wanted = plain.ours if compiled is None else compiled
-    if not wanted or not can_compile(required=bool(compiled)):
+    if not wanted or isinstance(plain.agent, Training) or not can_compile(required=bool(compiled)):
         return plain
     if plain.ours:
         return CompiledEngine(**vars(plain), required=bool(compiled))

@@ -14,7 +14,7 @@ import numpy as np
 
 from gym_bandits.agents import Agent, Task
 from gym_bandits.agents.adapters import adapt, describe
-from gym_bandits.agents.support.validation import check_agent, count
+from gym_bandits.agents.support.validation import count
 from gym_bandits.envs import inspection
 from gym_bandits.experiments.execution import fingerprint
 from gym_bandits.experiments.execution.engine import Engine
@@ -28,6 +28,7 @@ from gym_bandits.simulation import streams
 from gym_bandits.simulation.isolation import generators_in
 from gym_bandits.simulation.measurements import MAX_POINTS
 from gym_bandits.simulation.run import InEnv
+from gym_bandits.simulation.training import Training, learner
 from gym_bandits.simulation.trust import leaves
 
 MAX_WORKERS = 4096
@@ -189,20 +190,27 @@ def _outcome(engine: Engine, ledger: Ledger) -> Outcome:
 
 
 def named(
-    agents: object, task: Task, masked: bool = False, by_class: bool = False
+    agents: object,
+    task: Task,
+    masked: bool = False,
+    by_class: bool = False,
+    functions: bool = False,
 ) -> dict[str, Agent]:
-    """Each agent as it will play this task, by name."""
+    """Each agent as it will play this task, by name. With `functions`, training functions too."""
     if not isinstance(agents, Iterable) or isinstance(agents, str):
         raise TypeError(f"agents must be a list or a dict of agents, got {agents!r}. Put it in [].")
     found = {}
     for label, agent in (
         agents.items() if isinstance(agents, Mapping) else ((None, a) for a in agents)
     ):
-        check_agent(agent)
-        fitted = adapt(agent, task, masked)
+        agent = learner(agent)
+        if (is_function := isinstance(agent, Training)) and not functions:
+            raise TypeError(f"Only compare, sweep and play take a function, and {agent!r} is one.")
+        fitted = agent if is_function else adapt(agent, task, masked)
         if label is None:
             own_repr = type(fitted).__repr__ is not object.__repr__
-            label = describe(fitted, task) if own_repr and not by_class else type(agent).__name__
+            kind = agent.name if is_function else type(agent).__name__
+            label = describe(fitted, task) if own_repr and not by_class else kind
         if not isinstance(label, str):
             raise TypeError(f"An agent's name must be a string, got {label!r}.")
         if label in found:

@@ -1,0 +1,58 @@
+"""Stable-Baselines3's algorithms as training functions."""
+
+import functools
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+
+import pytest
+
+from gym_bandits import compare, play
+from tests.support import assert_same_numbers
+
+sb3 = pytest.importorskip("stable_baselines3")
+contrib = pytest.importorskip("sb3_contrib")
+
+ON_POLICY = {"n_steps": 8, "batch_size": 8, "n_epochs": 1}
+OFF_POLICY = {"learning_starts": 8, "batch_size": 4, "buffer_size": 50}
+CASES = {
+    "PPO": (sb3.PPO, "Contextual-v0", ON_POLICY),
+    "PPO with a long rollout": (sb3.PPO, "KArmed-v0", {}),
+    "A2C": (sb3.A2C, "KArmed-v0", {}),
+    "DQN": (sb3.DQN, "Contextual-v0", OFF_POLICY),
+    "SAC": (sb3.SAC, "Lipschitz-v0", OFF_POLICY),
+    "MaskablePPO": (contrib.MaskablePPO, "Sleeping-v0", ON_POLICY),
+}
+
+
+def train(env, seed, cls, settings):
+    cls("MlpPolicy", env, seed=seed, policy_kwargs={"net_arch": [4]}, **settings).learn(env.horizon)
+
+
+def job(case):
+    cls, env, settings = CASES[case]
+    return env, functools.partial(train, cls=cls, settings=settings)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_each_run_has_exactly_the_horizon_and_repeats(case):
+    env, function = job(case)
+    outcome = compare(env, {"a": function}, runs=2, horizon=13)["a"]
+    again = play(env, function, horizon=13, seed=0, run=1)
+    assert len(again.rewards) == 13
+    assert again.rewards.cumsum()[-1] == outcome.total_reward[1]
+    assert outcome.total_regret[0] != outcome.total_regret[1]
+    assert outcome.pulls is None or outcome.pulls.sum() == 13
+
+
+@pytest.mark.slow
+def test_a_process_pool_gives_the_same_numbers():
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        for env, function in map(job, CASES):
+            run = functools.partial(compare, env, {"a": function}, runs=2, horizon=13)
+            assert_same_numbers(run(), run(executor=pool))
+
+
+def test_a_class_or_a_model_gets_the_function_to_write():
+    for given in sb3.PPO, sb3.PPO("MlpPolicy", "KArmed-v0"):
+        with pytest.raises(TypeError, match=r'(?s)def train\(env, seed\):.*PPO\("MlpPolicy", env'):
+            compare("KArmed-v0", {"PPO": given})
