@@ -22,10 +22,11 @@ README = ROOT / "README.md"
 DOCS = ROOT / "docs"
 MANUAL = sorted(page for page in DOCS.rglob("*.md") if DOCS / "_build" not in page.parents)
 PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL]
-EXAMPLES = sorted(ROOT.glob("examples/*.py"))
+# rl_baselines.py takes minutes, so test_sb3_training.py runs it at a small size.
+EXAMPLES = sorted(e for e in ROOT.glob("examples/*.py") if e.name != "rl_baselines.py")
 INSTALL = "python3 -m venv"  # these lines have tests of their own below
 QUICK_PAGES = {"README.md", "first-steps.md", "own-agent.md", "envs.md", "agents.md", "cli.md"}
-SLOW_EXAMPLES = {"torch_agent.py", "train_sb3.py", "paper.py"}
+SLOW_EXAMPLES = {"torch_agent.py", "paper.py"}
 
 
 def case(path, slow):

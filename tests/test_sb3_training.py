@@ -2,12 +2,13 @@
 
 import functools
 import multiprocessing
+import runpy
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 
 from gym_bandits import compare, play
-from tests.support import assert_same_numbers
+from tests.support import ROOT, assert_same_numbers
 
 sb3 = pytest.importorskip("stable_baselines3")
 contrib = pytest.importorskip("sb3_contrib")
@@ -56,3 +57,11 @@ def test_a_class_or_a_model_gets_the_function_to_write():
     for given in sb3.PPO, sb3.PPO("MlpPolicy", "KArmed-v0"):
         with pytest.raises(TypeError, match=r'(?s)def train\(env, seed\):.*PPO\("MlpPolicy", env'):
             compare("KArmed-v0", {"PPO": given})
+
+
+@pytest.mark.slow
+def test_the_example_of_baselines(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(ROOT / "examples" / "rl_baselines.py"))["main"](runs=2, horizon=12)
+    assert capsys.readouterr().out.count("DQN") == 4
+    assert (tmp_path / "rl_baselines.png").exists()
