@@ -112,17 +112,18 @@ def check(
 
     chosen = select(only, extra)
     entries: list[Any] = find(path, chosen)
-    if only is None and (numbers := numbers_set(path)):
+    numbers = numbers_set(path) if only is None else set()
+    is_script = path.suffix.casefold() == ".py"
+    unknown = set() if is_script else numbers - {each.number for each in chosen}
+    if numbers:
         found = {e.exercise.number for e in entries if e.path or e.verdict.status == FAILED}
         chosen = [each for each in chosen if each.number in numbers | found]
         entries = [entry for entry in entries if entry.exercise in chosen]
-        if unknown := sorted(numbers - {each.number for each in chosen}):
-            message = (
-                f"Exercise {unknown[0]} is your instructor's own. Name its folder with --extra."
-            )
-            if not entries:
-                raise ValueError(message)
-            typer.echo(f"Not checked: {message}", err=True)
+    if unknown:
+        message = f"Exercise {min(unknown)} is your instructor's own. Name its folder with --extra."
+        if not entries:
+            raise ValueError(message)
+        typer.echo(f"Not checked: {message}", err=True)
     verdicts = run_checks(entries, seconds, memory)
     for entry, verdict in zip(entries, verdicts, strict=True):
         status = typer.style(verdict.status, fg=COLOURS.get(verdict.status))
@@ -135,15 +136,15 @@ def check(
     left = [entry for entry, status in zip(entries, statuses, strict=True) if status != PASSED]
     if left:
         typer.echo(f"Next: exercise {left[0].exercise.number}" + _in(left[0].path))
-    elif path.suffix.casefold() == ".py":
+    elif is_script:
         typer.echo(f"Now answer its question: python {_quoted(path)}")
         for following in chosen[chosen.index(entries[-1].exercise) + 1 :][:1]:
             typer.echo(
                 f"Next: exercise {following.number}, in {path.with_name(following.filename)}"
             )
-    else:
+    elif not unknown:
         typer.echo("All done. Run each experiment to answer its question.")
-    if FAILED in statuses or (strict and left):
+    if FAILED in statuses or (strict and (left or unknown)):
         raise typer.Exit(1)
 
 

@@ -6,6 +6,7 @@ A file is never run from top to bottom, since its experiments may be slow or bro
 import builtins
 import dataclasses
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -34,7 +35,8 @@ class Answer:
         self.names = set(names)
         self.optional = {ALWAYS, *IN_ANNOTATIONS, *also_tested}  # run if present, and may fail
         given = {each.text for each in in_stub(stub) if not each.imports}
-        self.every = list(_without_rivals(_with_effects(program.statements), self.names, given))
+        statements = list(_with_effects(program.statements))
+        self.every = list(_without_rivals(statements, self.names, given))
         own = [each for each in self.every if each.affects & self.names]
         written = [each for each in own if each.text not in given]
         self.end = max(program.checks.get(each, 0) for each in (number, ANY_EXERCISE))
@@ -55,23 +57,27 @@ class Answer:
 
     def _needed(self) -> list[Statement]:
         """The statements that make the exercise's names, and every name that those use in turn."""
-        usable: list[Statement] = []
+        usable = []
         known = set(dir(builtins))
-        for each in self.every:
-            is_new = bool(each.binds or each.methods) and known.isdisjoint(
-                each.binds | each.methods
-            )
+        first_use: dict[str, int] = {}
+        for index, each in enumerate(self.every):
+            made = each.binds | each.methods
+            is_new = bool(made) and known.isdisjoint(made)
             if is_new or each.cell <= self.end:
-                users = (i for i, above in enumerate(usable) if above.uses & each.binds)
                 is_late = is_new and each.imports and not each.uses  # it moves above its first use
-                usable.insert(next(users, len(usable)) if is_late else len(usable), each)
-                known |= each.binds | each.methods
-        wanted = self.names | self.optional
-        while True:
-            found = [each for each in usable if each.affects & wanted]
-            if (more := wanted.union(*(each.uses for each in found))) == wanted:
-                return found
-            wanted = more
+                users = [first_use[name] for name in each.binds if is_late and name in first_use]
+                usable.append((min(users, default=index), not users, each))
+                first_use |= {name: index for name in each.uses if name not in first_use}
+                known |= made
+        ordered = [each for *_, each in sorted(usable, key=lambda row: row[:2])]
+        uses = defaultdict(list)
+        for each in ordered:
+            for name in each.affects:
+                uses[name].append(each.uses)
+        wanted = new = self.names | self.optional
+        while new := {used for name in new for each in uses[name] for used in each} - wanted:
+            wanted |= new
+        return [each for each in ordered if each.affects & wanted]
 
     def normalized(self) -> list[str]:
         """The answer's code, in a form that ignores comments and layout."""
@@ -118,19 +124,14 @@ class Answer:
             )
 
 
-def _with_effects(statements: Sequence[Statement]) -> list[Statement]:
+def _with_effects(statements: Sequence[Statement]) -> Iterator[Statement]:
     """Let a call assign its function's globals. A call such as `plt.show()` changes no name."""
     imported = {name for each in statements if each.imports for name in each.binds}
-    setters = [each for each in statements if each.assigns_when_called]
-    found = []
+    assigned_by = {name: each.assigns_when_called for each in statements for name in each.binds}
     for each in statements:
-        if each.is_block_or_call:
-            assigned = (f.assigns_when_called for f in setters if f.binds & each.uses)
-            binds, changes = each.binds.union(*assigned), each.changes - imported
-            found.append(dataclasses.replace(each, binds=binds, changes=changes))
-        else:
-            found.append(each)
-    return found
+        binds = each.binds.union(*(assigned_by.get(name, ()) for name in each.uses))
+        changed = dataclasses.replace(each, binds=binds, changes=each.changes - imported)
+        yield changed if each.is_block_or_call else each
 
 
 def _without_rivals(

@@ -51,6 +51,7 @@ HINTS: list[tuple[type[BaseException], str, str]] = [
     (IndexError, "out of (range|bounds)", "Indices run from 0 to size - 1, on each axis."),
     (TypeError, "bitwise_xor|for \\^", "In Python, a power is ** and not ^."),
     (TypeError, "interpreted as an integer|to be an integer", "A size must be an int. Use int()."),
+    (AssertionError, r"^ at .*Discrete\(", "A size must be an int. Use int()."),  # Gymnasium 1.1
     (ValueError, "n_arms=.* contradicts", "A task's n_arms and action_space must agree. Set both."),
     (
         ValueError,

@@ -12,7 +12,6 @@ import json
 import linecache
 import re
 import sys
-import tokenize
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -33,9 +32,8 @@ MAGIC_CALL = re.compile(r"get_ipython\(\)\.(system|getoutput|magic|run_line_magi
 ASSIGNED_MAGIC = re.compile(r"^([ \t]*\w[\w, .]*= *)(%\w+|!)(.*)$(?<!\\)", re.M)
 BARE_PIP = re.compile(r"^(?=pip3? install )", re.M)
 LEADING_COMMENTS = re.compile(r"(?:[ \t]*(?:#.*)?\n)*")
-CELL_MAGIC = re.compile(r"^\s*%%(\w+)", re.M)
+CELL_MAGIC = re.compile(r"^[ \t]*%%(\w+)", re.M)
 EXPORTED_CELL = re.compile(r"^(?=# In\[[ \d]*\]:$)", re.M)  # as Jupyter marks one in a .py file
-UNREADABLE = SyntaxError, ValueError, RuntimeError, MemoryError, tokenize.TokenError
 
 
 @dataclass(frozen=True)
@@ -107,7 +105,7 @@ def cells_of(path: Path) -> list[str]:
         raise too_large
     if not is_notebook(path):
         try:
-            return EXPORTED_CELL.split(importlib.util.decode_source(path.read_bytes()))
+            return EXPORTED_CELL.split(importlib.util.decode_source(path.read_bytes()), 1000)
         except (SyntaxError, ValueError, LookupError) as error:
             raise UnicodeError(
                 f"Python cannot decode {path.name}. Save the file again with the encoding UTF-8."
@@ -168,7 +166,7 @@ def _read_cell(
                 _statement(each, filename, cell) for node in tree.body for each in _split(node)
             ]
             return [each for each in found if each.affects or each.uses], checked
-        except UNREADABLE as error:
+        except Exception as error:  # whatever a file holds, it must not stop the marking
             return [Statement(cell, source, error, defined_in(source))], check_calls.in_text(source)
 
 
