@@ -236,15 +236,14 @@ def tournament(
     Each run draws a new instance, unless you pass --set resample=False. The seed is printed at the
     end. Every entry plays the runs of compare with that seed, and gets the same adapters.
 
-    The built-in
-    entries are epsilon-greedy, a UCB agent and a Thompson sampler, or Random alone if none of those
-    can play. Of a student's files, agent.py is preferred to other names, and the newest Canvas
-    upload of that name counts.
+    The built-in entries are epsilon-greedy, a UCB agent and a Thompson sampler, or Random alone if
+    none of those can play. Of a student's files, agent.py is preferred to other names, and the
+    newest Canvas upload of that name counts.
 
-    The CSV file ranks by mean total regret, or by reward if the env reports no regret, with 95%
-    intervals. "apart from next" and p_holm come from paired t-tests of neighbours, with Holm's
-    correction. So entries can differ although their intervals overlap, and several close pairs in a
-    row are not one tie.
+    The CSV file ranks by mean total regret, with 95% intervals. It ranks by reward if the env
+    reports no regret, or if the pulls change the means. "apart from next" and p_holm come from
+    paired t-tests of neighbours, with Holm's correction. So entries can differ although their
+    intervals overlap, and several close pairs in a row are not one tie.
 
     The slide shows the best 15 students and the built-in agents. Neither file shows the seed. If
     the slide's font lacks the letters of a name, set font.family in a matplotlibrc file.

@@ -50,8 +50,7 @@ HINTS: list[tuple[type[BaseException], str, str]] = [
     (IndexError, "only integers|must be of integer", "An index must be an int, not a float."),
     (IndexError, "out of (range|bounds)", "Indices run from 0 to size - 1, on each axis."),
     (TypeError, "bitwise_xor|for \\^", "In Python, a power is ** and not ^."),
-    (TypeError, "interpreted as an integer|to be an integer", "A size must be an int. Use int()."),
-    (AssertionError, r"^ at .*Discrete\(", "A size must be an int. Use int()."),  # Gymnasium 1.1
+    (Exception, "interpreted as an integer|to be an integer", "A size must be an int. Use int()."),
     (ValueError, "n_arms=.* contradicts", "A task's n_arms and action_space must agree. Set both."),
     (
         ValueError,

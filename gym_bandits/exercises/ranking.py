@@ -57,15 +57,22 @@ class Standing:
 
 
 class Ranking:
-    """By mean total regret, or by reward if the env reports no regret."""
+    """By mean total regret, or by reward if there is no regret or the pulls changed the means."""
 
     def __init__(self, standings: Sequence[Standing], caption: str) -> None:
         self.caption = caption
         self.out = [each for each in standings if each.verdict.status != PASSED]
-        played = [(np.array(s.verdict.totals), s) for s in standings if s.verdict.status == PASSED]
-        self.measure = "regret" if played[0][0].shape[1] == 2 else "reward"
-        sign = 1 if self.measure == "regret" else -1
-        pairs = sorted(((t[:, -1], s) for t, s in played), key=lambda pair: sign * pair[0].mean())
+        played = [each for each in standings if each.verdict.status == PASSED]
+        rewards, regrets, best = np.array([s.verdict.totals for s in played]).transpose(2, 0, 1)
+        size = (abs(best) + abs(regrets)).max(axis=0)
+        means_differ = (np.ptp(best, axis=0) > 1e-6 * size).any()  # beyond rounding
+        if means_differ:
+            self.caption += ", where the pulls change the means"
+        by_reward = means_differ or np.isnan(regrets).all()
+        self.measure, sign, scores = (
+            ("reward", -1, rewards) if by_reward else ("regret", 1, regrets)
+        )
+        pairs = sorted(zip(scores, played, strict=True), key=lambda pair: sign * pair[0].mean())
         self.ranked = [standing for _, standing in pairs]
         means = [float(totals.mean()) for totals, _ in pairs]
         for totals, each in pairs:

@@ -174,7 +174,7 @@ def _parse(source: str, filename: str) -> ast.Module:
     """The Python code that a cell runs in the notebook's namespace, by IPython's own rules."""
     try:
         tree = ast.parse(source, filename)
-    except SyntaxError:
+    except SyntaxError as error:
         from IPython.core.inputtransformer2 import TransformerManager  # slow, and seldom needed
 
         # Colab allows comments above a cell magic. Blank lines keep the line numbers.
@@ -182,7 +182,11 @@ def _parse(source: str, filename: str) -> ast.Module:
         padding = "\n" * (source.count("\n") - code.count("\n"))
         code = ASSIGNED_MAGIC.sub(_as_call, code)  # which Colab's IPython misses on Python 3.12+
         code = BARE_PIP.sub("!", code)
-        tree = ast.parse(padding + TransformerManager().transform_cell(code), filename)
+        try:
+            code = TransformerManager().transform_cell(code)
+        except SyntaxError:  # from its tokenizer, which does not name the file
+            raise error from None
+        tree = ast.parse(padding + code, filename)
     return _WithoutMagics(filename).visit(tree)
 
 

@@ -60,31 +60,26 @@ class Player:
         return Answer(dataclasses.replace(program, checks={}), names, also_tested=imported)
 
     def check(self, work: Submission) -> None:
-        make = _agent_class(work)
-        while start := work.receive():
-            work.round, state = start
-            work.case = f"{make.__name__}(), in run {work.round}"
-            rng = streams.generator(state)
-            seeds = state.view(np.uint32)  # for code that draws from elsewhere
-            np.random.seed(seeds)  # noqa: NPY002
-            random.seed(seeds.tobytes())
-            self.task.action_space.seed(int(state[0]))
-            self._play(adapt(make(), self.task, self.is_masked), rng, work)
-
-    def _play(self, agent: Any, rng: np.random.Generator, work: Submission) -> None:
-        agent.reset(self.task)
-        actions, choice = self.task.actions, None
-        everything = np.ones(actions.n_arms, bool) if needs_mask(agent) else None
-        is_given_masks = takes_mask(agent)
+        make, task, actions = _agent_class(work), self.task, self.task.actions
+        choice = None
         while call := work.receive():
             match call:
+                case "reset", run, state:
+                    work.round, work.case = run, f"{make.__name__}(), in run {run}"
+                    rng = streams.generator(state)
+                    np.random.seed(state.view(np.uint32))  # noqa: NPY002
+                    random.seed(state.tobytes())
+                    task.action_space.seed(int(state[0]))
+                    agent = adapt(make(), task, self.is_masked)
+                    takes, needs = takes_mask(agent), needs_mask(agent)
+                    agent.reset(task)
                 case "act", obs, mask:
-                    mask = copy.copy(everything) if mask is None else mask
-                    given = {"mask": mask} if is_given_masks and mask is not None else {}
+                    mask = np.ones(actions.n_arms, bool) if needs and mask is None else mask
+                    given = {"mask": mask} if takes and mask is not None else {}
                     choice = agent.act(obs, rng, **given)
                     work.send([np.asarray(actions.checked(choice)).tolist()])
                 case "update", obs, action, reward:
-                    agent.update(obs, action if self.task.feedback else choice, reward)
+                    agent.update(obs, action if task.feedback else choice, reward)
 
 
 class Stopped(Exception):
@@ -96,12 +91,19 @@ class RemoteAgent(Agent):
 
     continuous = True  # so that it gets no adapter here, since `Player` adds any that is needed
 
-    def __init__(self, send: Callable[[object], None], receive: Callable[[], Any]) -> None:
-        self.send, self.receive = send, receive
+    def __init__(self, worker: Worker, run: int, state: np.ndarray) -> None:
+        self.worker, self.run, self.state = worker, run, state
+
+    def __deepcopy__(self, memo: object) -> "RemoteAgent":
+        return self  # every `reset` makes a new agent in the student's process
+
+    def reset(self, task: Task) -> None:
+        self.worker.restart_clock()
+        self.worker.send(("reset", self.run, self.state))
 
     def act(self, obs: Any, rng: np.random.Generator, mask: np.ndarray | None = None) -> Any:
-        self.send(("act", obs, mask))
-        match self.receive():
+        self.worker.send(("act", obs, mask))
+        match self.worker.receive():
             case [list(numbers)]:
                 return np.array(numbers)
             case [number]:
@@ -110,7 +112,7 @@ class RemoteAgent(Agent):
                 raise Stopped(other)
 
     def update(self, obs: Any, action: Any, reward: float) -> None:
-        self.send(("update", obs, action, reward))
+        self.worker.send(("update", obs, action, reward))
 
 
 @dataclass(frozen=True)
@@ -123,20 +125,21 @@ class Tournament:
     seed: int
 
     def totals(self, agent: Agent, run: int) -> list[float]:
-        """The run's reward and, if the env reports it, its regret."""
+        """The run's reward, its regret, and the sum of its best means. The last two may be NaN."""
         with spare_env(self.env) as env:
             made = play(env, agent, horizon=self.task.horizon, seed=self.seed, run=run)
-        return [float(each.sum()) for each in (made.rewards, made.regrets) if each is not None]
+            problem = getattr(env.unwrapped, "hidden_problem", None)
+            regret = np.nan if made.regrets is None else float(made.regrets.sum())
+            best = regret + getattr(problem, "total_mean", np.nan)
+        return [float(made.rewards.sum()), regret, float(best)]
 
     def referee(self, worker: Worker) -> Verdict:
         """Play every run against the student's process."""
-        agent, totals = RemoteAgent(worker.send, worker.receive), []
+        totals = []
         try:
             for run in range(self.runs):
-                worker.restart_clock()
-                worker.send((run, streams.states(self.seed, run, 1)[0, streams.AGENT]))
-                totals.append(self.totals(agent, run))
-                worker.send(None)  # the end of the run
+                state = streams.states(self.seed, run, 1)[0, streams.AGENT]
+                totals.append(self.totals(RemoteAgent(worker, run, state), run))
         except Stopped as stop:
             return dataclasses.replace(worker.verdict(stop.args[0]), status=FAILED)
         except Exception as error:  # the env refused an action

@@ -90,7 +90,7 @@ def test_our_exercises_hints_reach_no_other(tmp_path, verdict_on, line, words):
     entry = f"import math\nclass Mine:\n    def __init__(self):\n        {line}\n    act = None"
     for other, text in (own, source), (Player(Task(2), is_masked=False), entry):
         work = Submission(save(tmp_path, 2, text, f"{other.stem}.py"))
-        work.receive = lambda: (0, np.ones(4, np.uint64))  # a tournament's first run
+        work.receive = lambda: ("reset", 0, np.ones(4, np.uint64))
         verdict = judge(other, work)
         assert (line in verdict.got, words in verdict.hint) == (True, False), verdict
 

@@ -141,6 +141,7 @@ def test_the_rest_of_a_notebook_does_not_spoil_a_right_answer(tmp_path, cells):
         ([WRONG, CHECK, RIGHT], "MySampleAverage is defined in cells 1 and 3; cell 1 counts."),
         ([RIGHT, REUSED, CHECK], "Got: a value of type MySampleAverage"),
         ([AVERAGES.source, CHECK, SCRAP], "SyntaxError"),
+        ([edited(2, f"  {COUNT}", f"  {COUNT}\n      x = 1")], "work.ipynb, cell 1, line 16"),
         (["ONE = 1\nx = = 1", edited(2, "+= 1", "+= ONE")], "Cell 1 was left out, since Python 3."),
         (["\n# Mine\n%%time\n!ls\n" + edited(2, COUNT, "1 / 0")], "cell 1, line 19: `1 / 0`"),
     ],

@@ -9,7 +9,7 @@ from scipy import stats
 
 from gym_bandits import agents, compare
 from gym_bandits.envs import HistoryObservation, inspection
-from gym_bandits.exercises.ranking import ON_SLIDE, Ranking, Standing
+from gym_bandits.exercises.ranking import ON_SLIDE, Ranking, Standing, hold
 from gym_bandits.exercises.running import run_checks
 from gym_bandits.exercises.tournament import Tournament
 from gym_bandits.exercises.verdict import Verdict
@@ -41,7 +41,7 @@ def verdict_on(tournament, folder, source):
 
 
 def played(name, regrets):
-    return Standing(name, False, Verdict("passed", totals=[[0, each] for each in regrets]))
+    return Standing(name, False, Verdict("passed", totals=[[0, each, np.nan] for each in regrets]))
 
 
 def test_a_class_is_ranked_and_bad_entries_cost_only_themselves(tmp_path):
@@ -111,15 +111,36 @@ def test_by_default_the_instances_and_the_seed_are_fresh(tmp_path, monkeypatch):
     monkeypatch.setattr("gym_bandits.cli.teaching.save_picture", lambda *_: None)
     (tmp_path / "class" / "a").mkdir(parents=True)
 
-    def hold(*options):
+    def held(*options):
         short = "--runs", 2, "--horizon", 5, "--out", tmp_path / "r.csv"
         text = command("tournament", tmp_path / "class", "KArmed-v0", *short, *options).stdout
         assert "resample=True" in text
         return re.search(r"--seed (\d+)", text)[1], rows(tmp_path / "r.csv", "entry")
 
-    (seed, table), (other, _) = hold(), hold()
+    (seed, table), (other, _) = held(), held()
     assert seed != other
-    assert hold("--seed", seed) == (seed, table)
+    assert held("--seed", seed) == (seed, table)
+
+
+def test_where_pulls_change_the_means_the_ranking_is_by_reward(tmp_path):
+    class Overfished(Problem):
+        action_space = gym.spaces.Discrete(2)
+
+        def reset(self, rng):
+            self.stock = 1.0
+
+        def means(self):
+            return np.array([1, 0.9]) * self.stock
+
+        def advance(self, action, reward, rng):
+            self.stock *= 0.5 if action == 0 else 1
+
+    for arm in "01":  # arm 0 has no regret, but earns far less
+        enter(tmp_path / arm, ENTRY.format(f"return {arm}"))
+    env = gym.make("CustomBandit-v0", problem=Overfished(), noise=0)
+    ranking = hold([tmp_path / "0", tmp_path / "1"], env, 2, 20, 0, 2, 1024, None)
+    assert (ranking.measure, ranking.ranked[0].name) == ("reward", "1")
+    assert ranking.ranked[0].mean == pytest.approx(18)
 
 
 def test_one_instance_must_be_asked_for(tmp_path):
@@ -163,8 +184,8 @@ def test_the_slide_of_a_large_class_keeps_the_leaders_and_our_agents():
 def test_three_of_our_agents_suit_every_problem(case):
     tournament = tournament_on(case)
     totals = [tournament.totals(agent, 0) for agent in tournament.yardsticks().values()]
-    assert np.shape(totals) == (3, 2)
-    assert np.isfinite(totals).all()
+    assert np.shape(totals) == (3, 3)
+    assert np.isfinite(np.array(totals)[:, :2]).all()
 
 
 @pytest.mark.parametrize(
@@ -177,9 +198,9 @@ def test_three_of_our_agents_suit_every_problem(case):
 )
 def test_entries_play_other_actions_through_an_adapter(tmp_path, name, arguments, adapter):
     tournament = Tournament(*inspection.env_and_task(gym.make(name, **arguments), 15), 2, 0)
-    ours = tournament.yardsticks()[f"{adapter}(agent=UCB1())"]
+    (ours,) = (a for n, a in tournament.yardsticks().items() if f"{adapter}(agent=UCB1" in n)
     verdict = verdict_on(tournament, tmp_path, COPY)
-    assert verdict.totals == [tournament.totals(ours, run) for run in range(2)]
+    np.testing.assert_equal(verdict.totals, [tournament.totals(ours, run) for run in range(2)])
 
 
 def test_an_entry_that_ignores_masks_is_told_why(tmp_path):
