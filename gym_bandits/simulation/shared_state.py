@@ -184,6 +184,8 @@ class Saved:
                 part[...] = copy
             elif _is_tensor(part):
                 part.data = copy.clone()
+            elif _is_table(part):
+                part.__setstate__(copy.copy().__getstate__())
             else:
                 part.clear()
                 part.extend(copy) if isinstance(part, list | deque) else part.update(copy)
@@ -193,16 +195,21 @@ def _is_tensor(value: Any) -> bool:
     return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
+def _is_table(value: Any) -> bool:
+    pandas = sys.modules.get("pandas")
+    return isinstance(value, (getattr(pandas, "DataFrame", ()), getattr(pandas, "Series", ())))
+
+
 def _copied(part: Any) -> Any:
     """None for what cannot change in place, or cannot be restored."""
     if isinstance(part, dict | list | deque | set):
         return dict(part) if isinstance(part, dict) else list(part)
     is_array = type(part) is np.ndarray and part.flags.writeable
-    if not (is_array or _is_tensor(part)):
+    if not (is_array or _is_table(part) or _is_tensor(part)):
         return None
     copy = _COPIES.get(id(part))
     if copy is None or not _same(part, copy):
-        copy = _COPIES[id(part)] = part.copy() if is_array else part.detach().clone()
+        copy = _COPIES[id(part)] = part.detach().clone() if _is_tensor(part) else part.copy()
     return copy
 
 
@@ -213,6 +220,8 @@ def _same(part: Any, copy: Any) -> bool:
             copy.shape,
         )
         return layout and part.tobytes() == copy.tobytes()
+    if _is_table(copy):
+        return copy.equals(part)
     if _is_tensor(copy):
         return _is_tensor(part) and copy.dtype == part.dtype and copy.equal(part)
     if len(part) != len(copy) or not all(map(operator.is_, part, copy)):

@@ -10,6 +10,7 @@ from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPool
 
 import gymnasium as gym
 import numpy as np
+import pandas as pd
 import pytest
 
 from gym_bandits import compare, play, sweep
@@ -82,6 +83,14 @@ class InNamespace(Agent):
         return min(CONFIG.tried - 1, 2)
 
 
+class InFrame(Agent):
+    log = pd.DataFrame({"obs": [0]})
+
+    def act(self, obs, rng):
+        self.log.loc[len(self.log)] = obs
+        return min(len(self.log) - 2, 2)
+
+
 class InDefault(Agent):
     def act(self, obs, rng, seen=[]):  # noqa: B006
         seen.append(obs)
@@ -107,7 +116,8 @@ def in_closure():
 
 
 @pytest.mark.parametrize(
-    "make", [OnClass, InArray, InNumber, InNamespace, InDefault, InNewAttribute, in_closure]
+    "make",
+    [OnClass, InArray, InNumber, InNamespace, InFrame, InDefault, InNewAttribute, in_closure],
 )
 def test_state_outside_an_agent_reaches_no_other_run(make, pool):
     env, agent = gym.make("KArmed-v0", **THIRD_IS_BEST), make()
@@ -115,6 +125,28 @@ def test_state_outside_an_agent_reaches_no_other_run(make, pool):
     for executor in None, pool:
         results = compare(env, {"a": agent, "b": PerContext(agent)}, runs=5, executor=executor)
         assert [each.total_regret.tolist() for each in results.values()] == [[2] * 5] * 2
+
+
+def test_a_global_network_is_restored():
+    torch = pytest.importorskip("torch")
+
+    class Net(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.pulls = torch.nn.Parameter(torch.zeros(1))
+
+    net = Net()
+    optimizer = torch.optim.SGD(net.parameters(), lr=1)
+
+    class Trains(Agent):
+        def act(self, obs, rng):
+            optimizer.zero_grad()
+            (-net.pulls).backward()
+            optimizer.step()
+            return min(int(net.pulls.item()) - 1, 2)
+
+    env = gym.make("KArmed-v0", **THIRD_IS_BEST)
+    assert outcome(env, Trains()).total_regret.tolist() == [2] * 5
 
 
 def test_a_problem_that_wears_out_a_class_attribute():
