@@ -3,12 +3,13 @@
 import functools
 import importlib
 import sys
+from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, SupportsIndex
 
 VERSION = 4  # raise it when a release changes the attributes of anything that can be pickled
-KEY = "_pickle_version"
+MARK = "gym-bandits pickle"
 
 
 def migrations(module: str) -> Any:
@@ -17,30 +18,50 @@ def migrations(module: str) -> Any:
 
 
 class Versioned:
-    """The base of every class that users may pickle. It updates the state of an older pickle."""
+    """The base of every class that users may pickle. It updates the state of an older pickle.
+
+    The version is kept around the state, so a subclass may still write its own `__getstate__` and
+    `__setstate__`.
+    """
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if not hasattr(cls.__setstate__, "reads_version"):
+            cls.__setstate__ = _reading_version(cls.__setstate__)  # type: ignore[method-assign]
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
-        # A subclass may write its own `__getstate__`, so the version is added here instead.
-        reduced = super().__reduce_ex__(protocol)
-        match reduced:
-            case (make, arguments, dict(state), *rest):
-                return make, arguments, state | {KEY: VERSION}, *rest
-            case (make, arguments, (dict() | None as state, dict(slots)), *rest):
-                return make, arguments, ((state or {}) | {KEY: VERSION}, slots), *rest
+        match reduced := super().__reduce_ex__(protocol):
+            case (make, arguments, state, *rest) if state is not None:
+                return make, arguments, (MARK, VERSION, state), *rest
         return reduced
 
     def __setstate__(self, state: Any) -> None:
+        """Do what `pickle` would do without this method."""
+        if inherited := getattr(super(), "__setstate__", None):
+            return inherited(state)
         attributes, slots = state if isinstance(state, tuple) else (state, {})
         vars(self).update(attributes or {})
         for name, value in slots.items():
             setattr(self, name, value)
-        version = vars(self).pop(KEY, 0)
+
+
+def _reading_version(set_state: Callable[[Any, Any], None]) -> Any:
+    def __setstate__(self: Any, state: Any) -> None:
+        if type(self).__setstate__ is not __setstate__:  # a subclass has called super()
+            return set_state(self, state)
+        version = 0
+        if type(state) is tuple and len(state) == 3 and str(state[0]) == MARK:
+            _, version, state = state
         if version > VERSION:
             raise ValueError(
                 f"This {type(self).__name__} is from a newer gym-bandits. Upgrade to unpickle it."
             )
+        set_state(self, state)
         if version < VERSION:
             migrations("pickles").upgrade(self)
+
+    vars(__setstate__)["reads_version"] = True
+    return __setstate__
 
 
 def _old_class(module: str, name: str) -> type:

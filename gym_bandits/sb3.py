@@ -31,6 +31,7 @@ except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         f"gym_bandits.sb3 needs {error.name}: pip install stable-baselines3", name=error.name
     ) from error
+from gym_bandits.pickling import Versioned
 
 __all__ = ["BanditVecEnv", "RegretCallback", "as_agent"]
 
@@ -127,7 +128,7 @@ class _StepWatcher:
         vars(self.envs).pop("step_wait", None)
 
 
-class BanditVecEnv(VecEnv):
+class BanditVecEnv(Versioned, VecEnv):
     """A compiled vector env of this package's bandits, as a Stable-Baselines3 `VecEnv`.
 
     Like `Monitor`, it reports each episode's reward and length, for `rollout/ep_rew_mean`.
@@ -378,8 +379,6 @@ def _same_choices(trained: Any, given: Any) -> bool:
 
 
 class _Trained(Agent):
-    scalings: tuple[_Scaling, ...] = ()
-    noise_lasts: int | None = None  # with gSDE, for so many pulls, or -1 for the whole run
     wrappers: list[type] | None = None  # that scaled its observations, if its env is known
     memory: Any = None  # of a recurrent policy
     pulls = 0  # that the player has sampled
@@ -395,6 +394,7 @@ class _Trained(Agent):
         self.deterministic, self.scalings = deterministic, scalings
         self.epsilon = 0.0 if deterministic else getattr(model, "exploration_rate", 0.0)
         self.continuous = isinstance(model.action_space, Box)
+        # With gSDE the noise lasts for so many pulls, or for the whole run if this is -1.
         self.noise_lasts = model.sde_sample_freq if model.use_sde else None
         if (envs := model.get_env()) is not None:
             scalers = gym.wrappers.NormalizeObservation, gym.wrappers.RescaleObservation

@@ -143,7 +143,7 @@ class Rewards(Shared):
 
 
 @dataclass(frozen=True, eq=False)
-class Rates(Shared):
+class SuccessRates(Shared):
     """Each arm's successes over its trials, and its number of trials."""
 
     means: np.ndarray

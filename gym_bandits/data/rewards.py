@@ -19,7 +19,7 @@ from gym_bandits.data.cells import (
     listed,
 )
 from gym_bandits.data.columns import ColumnErrors, is_named_as_id, usable_columns, wanted_columns
-from gym_bandits.data.dataset import MAX_REWARD, Rates, Rewards
+from gym_bandits.data.dataset import MAX_REWARD, Rewards, SuccessRates
 from gym_bandits.data.encoding import encode_arms
 from gym_bandits.data.reading import FORMS, Table, open_table, warn_of_dropped_rows
 from gym_bandits.data.totals import TOTAL, check_no_total_arm, total_rows
@@ -40,7 +40,7 @@ def load_rewards(
     trials_column: Any = None,
     missing: Any = None,
     minimize: bool | None = None,
-) -> Rewards | Rates:
+) -> Rewards | SuccessRates:
     """Read a file or a DataFrame, as `KArmed-v0` is given them.
 
     >>> table = load_rewards(pd.DataFrame({"B": [0, 1], "A": ["yes", "yes"]}), None, None, None)
@@ -146,7 +146,7 @@ def _check_every_arm(counts: np.ndarray, names: list[str], what: str) -> None:
         raise ValueError(f"There is no {what} for {listed(empty)}. Remove those from the table.")
 
 
-def _of_totals(table: Table, missing: Any, minimize: bool | None) -> Rates:
+def _of_totals(table: Table, missing: Any, minimize: bool | None) -> SuccessRates:
     """Sum each arm's successes and trials. A sale may come on a later day than its visit."""
     rows, arms, names, values = _by_row(table, 2, _counts)
     columns = table.frame.iloc[rows, table.places[1:]]
@@ -172,7 +172,7 @@ def _of_totals(table: Table, missing: Any, minimize: bool | None) -> Rates:
             f"its {trials[arm]:,.0f} trials in {tried!r}. Are the columns swapped? If a trial can "
             "pay more than 1, give a row for each visitor."
         )
-    return Rates(_signed(rates, [won], minimize), trials, tuple(names))
+    return SuccessRates(_signed(rates, [won], minimize), trials, tuple(names))
 
 
 def _counts(column: pd.Series, decimal: str | None) -> np.ndarray:

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from gym_bandits.data.dataset import Dataset, Rates, Rewards
+from gym_bandits.data.dataset import Dataset, Rewards, SuccessRates
 
 
-def rewards_in(data: Any, **reading: Any) -> Rewards | Rates:
+def rewards_in(data: Any, **reading: Any) -> Rewards | SuccessRates:
     """Return the recorded rewards of each arm."""
-    if isinstance(data, Rewards | Rates):
+    if isinstance(data, Rewards | SuccessRates):
         _refuse("read", **reading)
         return data
     from gym_bandits.data.rewards import load_rewards

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym_bandits.data import sources
-from gym_bandits.data.dataset import Rates, Rewards
+from gym_bandits.data.dataset import Rewards, SuccessRates
 from gym_bandits.envs import validation
 from gym_bandits.envs.base import BanditEnv
 from gym_bandits.problems.base import Problem, frozen
@@ -169,7 +169,7 @@ class KArmedEnv(BanditEnv):
             validation.forbid(reason, means=means, offset=offset, noise=noise)
             self._dataset = table = sources.rewards_in(data, **reading)
             validation.check_size("n_arms", n_arms, len(table.names), "data")
-            binary = isinstance(table, Rates) or table.noise is None
+            binary = isinstance(table, SuccessRates) or table.noise is None
             if rewards != "gaussian" and not (rewards == "bernoulli" and binary):
                 validation.forbid(reason, rewards=rewards)
             problem, facts = _recorded_arms(table, resample)
@@ -182,9 +182,9 @@ class KArmedEnv(BanditEnv):
         return [names[i] for i in self._problem.instance.order]
 
 
-def _recorded_arms(table: Rewards | Rates, resample: bool) -> tuple[KArmed, dict[str, Any]]:
+def _recorded_arms(table: Rewards | SuccessRates, resample: bool) -> tuple[KArmed, dict[str, Any]]:
     instance = Instance(table.means[None], resample)
-    if isinstance(table, Rates):
+    if isinstance(table, SuccessRates):
         kind = NegatedBernoulli() if table.means.min() < 0 else Bernoulli()
         return KArmed(table.means.copy(), instance, kind), kind.facts_of(table.means)
     return Recorded(table, instance), table.facts()

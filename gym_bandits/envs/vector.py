@@ -23,6 +23,7 @@ from gym_bandits.compiler.availability import can_compile
 from gym_bandits.envs import validation
 from gym_bandits.envs.base import GIVEN, BanditEnv, arm_info, checked_member
 from gym_bandits.envs.rendering import PullLog
+from gym_bandits.pickling import Versioned
 from gym_bandits.simulation.batch import BEFORE_RESET, NOW, Batch, GuardedBatch
 from gym_bandits.simulation.trust import TRUST, is_ours, leaves
 
@@ -36,7 +37,7 @@ VECTOR_ARGUMENTS = {
 ENDLESS = 2**63 - 1
 
 
-class BanditVectorEnv(VectorEnv):
+class BanditVectorEnv(Versioned, VectorEnv):
     """Gives the same numbers as a `SyncVectorEnv` of single envs with the same seeds.
 
     The exception is the last step of an episode under `SameStep`. There `info["regret"]` and

@@ -30,7 +30,7 @@ class Instance:
     ) -> None:
         self.is_drawn = isinstance(means, tuple)
         self.given = frozen(np.zeros(means) if isinstance(means, tuple) else means)
-        self.resample, self.uniform, self.offset = resample, uniform, offset
+        self.resample, self.uniform, self.offset = resample, uniform and self.is_drawn, offset
         self.order = np.arange(self.given.shape[1])
         self.order.flags.writeable = resample and not self.is_drawn
 

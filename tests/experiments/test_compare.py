@@ -12,7 +12,8 @@ from gym_bandits import compare, play
 from gym_bandits.agents import UCB, Agent, EpsilonGreedy, ExploreFirst, Greedy, Random
 from gym_bandits.envs.inspection import env_and_task
 from gym_bandits.experiments.execution import engine as engines
-from gym_bandits.experiments.execution import schedule, shards
+from gym_bandits.experiments.execution import schedule
+from gym_bandits.experiments.results import shards
 from gym_bandits.simulation import streams
 from tests.support import assert_same_numbers, make
 

@@ -9,7 +9,8 @@ import pytest
 
 from gym_bandits import Results, compare, play
 from gym_bandits.agents import UCB, Agent, Greedy, Random
-from gym_bandits.experiments.execution import checkpoint, engine, engine_selection, shards
+from gym_bandits.experiments.execution import checkpoint, engine, engine_selection
+from gym_bandits.experiments.results import shards
 from gym_bandits.problems import Problem
 from tests.support import FIXTURES, assert_same_numbers
 

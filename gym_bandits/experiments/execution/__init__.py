@@ -1,1 +1,1 @@
-"""Getting many runs done: shards, threads, executors, checkpoints and progress."""
+"""Getting many runs done: threads, executors, checkpoints and progress."""

@@ -15,8 +15,8 @@ from gym_bandits.agents.adapters import describe
 from gym_bandits.experiments.execution import fingerprint
 from gym_bandits.experiments.execution.engine import Engine
 from gym_bandits.experiments.execution.job import Job
-from gym_bandits.experiments.execution.shards import Differs, Ledger, Replay
 from gym_bandits.experiments.results import checkpoints, files
+from gym_bandits.experiments.results.shards import Differs, Ledger, Replay
 from gym_bandits.introspection import warn
 
 SAVE_EVERY = 2.0  # seconds

@@ -52,6 +52,8 @@ class Digest:
     def add(self, value: Any) -> None:
         if value is None or isinstance(value, int | float | complex | str | bytes | np.generic):
             self.note(value)
+        elif isinstance(value, np.dtype):  # whose copies are other objects
+            self.note(str(value))
         elif isinstance(value, tuple):
             self.note("tuple", len(value))
             for item in value:

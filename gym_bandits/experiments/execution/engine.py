@@ -14,7 +14,7 @@ import numpy as np
 from gym_bandits.agents import Agent, Task
 from gym_bandits.envs.inspection import spare_env
 from gym_bandits.experiments.execution.isolation import open_run
-from gym_bandits.experiments.execution.shards import shard_size
+from gym_bandits.experiments.results.shards import shard_size
 from gym_bandits.simulation import streams, training_run
 from gym_bandits.simulation.isolation import Leak, SharedState
 from gym_bandits.simulation.measurements import PULLS, RUN, STOP, Report, record

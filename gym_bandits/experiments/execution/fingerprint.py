@@ -14,7 +14,8 @@ from gym_bandits import agents
 from gym_bandits.envs.base import BanditEnv
 from gym_bandits.envs.inspection import problem_of, spare_env
 from gym_bandits.experiments.execution.digest import Digest, in_package
-from gym_bandits.introspection import replaced_methods
+from gym_bandits.introspection import assigned_attributes, replaced_methods
+from gym_bandits.problems.checked import Checked
 
 
 class Fingerprint(Digest):
@@ -22,7 +23,7 @@ class Fingerprint(Digest):
 
     def of_env(self, env: gym.Env[Any, Any]) -> str:
         with spare_env(env) as spare:
-            # Rewinding and resetting remove the traces of earlier episodes.
+            # Beginning a run removes the traces of earlier episodes.
             if isinstance(spare.unwrapped, BanditEnv):
                 spare.unwrapped.begin_run(np.random.default_rng(0))
             spare.reset(seed=0)
@@ -30,17 +31,22 @@ class Fingerprint(Digest):
 
     def parts(self, value: Any) -> Any:
         cls = type(value)
+        if isinstance(value, BanditEnv):
+            base = next(filter(in_package, cls.__mro__))
+            ours = assigned_attributes(base, *dir(base))  # settings, and the state of an episode
+            own = {name: item for name, item in vars(value).items() if name not in ours}
+            spaces = value.observation_space, value.action_space
+            return cls, spaces, problem_of(value), replaced_methods(value) if cls is base else own
         if in_package(cls):
-            if hasattr(value, "as_given"):  # the wrapper around a user's problem
+            if isinstance(value, Checked):
                 self.home = type(given := value.as_given())
                 return cls, given, value.rewards, replaced_methods(value)
-            if isinstance(value, BanditEnv):
-                spaces = value.observation_space, value.action_space
-                return cls, spaces, problem_of(value), replaced_methods(value)
             if isinstance(value, gym.Wrapper):
                 return cls, vars(value)["_saved_kwargs"], value.env, replaced_methods(value)
         if cls in (OrderEnforcing, PassiveEnvChecker, RecordEpisodeStatistics, TimeLimit):
             return vars(value).get("_max_episode_steps"), value.env, replaced_methods(value)
+        if isinstance(value, gym.Wrapper):  # which caches its spec when that is first read
+            return cls, {name: item for name, item in vars(value).items() if name != "_cached_spec"}
         if cls is EnvSpec:
             return value.id
         return super().parts(value)

@@ -20,9 +20,9 @@ from gym_bandits.experiments.execution import fingerprint
 from gym_bandits.experiments.execution.engine import Engine
 from gym_bandits.experiments.execution.engine_selection import engines_for
 from gym_bandits.experiments.execution.isolation import SEEDING, open_run, shared_by
-from gym_bandits.experiments.execution.shards import Ledger
 from gym_bandits.experiments.results.comparison import Results
 from gym_bandits.experiments.results.outcome import MAX_RECORDED, MAX_RUNS, Outcome
+from gym_bandits.experiments.results.shards import Ledger
 from gym_bandits.experiments.results.table_errors import arm_errors
 from gym_bandits.simulation import streams
 from gym_bandits.simulation.isolation import generators_in

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gym_bandits.experiments.execution.engine import Engine
-from gym_bandits.experiments.execution.shards import Ledger
 from gym_bandits.experiments.execution.workers import Workers
+from gym_bandits.experiments.results.shards import Ledger
 from gym_bandits.simulation.measurements import PULLS, STOP, Report, new_signal
 
 MAX_WAITING = 64e6  # bytes of reports that may wait for a slower task

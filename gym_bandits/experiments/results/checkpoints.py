@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from gym_bandits.agents.support.validation import MAX_ARMS, MAX_HORIZON, count
-from gym_bandits.experiments.execution.shards import Ledger
 from gym_bandits.experiments.results import files
 from gym_bandits.experiments.results.grid import Grid, are_numbers, decoded
 from gym_bandits.experiments.results.outcome import MAX_RECORDED, MAX_RUNS, Outcome
+from gym_bandits.experiments.results.shards import Ledger
 from gym_bandits.simulation.measurements import TOTALS
 from gym_bandits.simulation.recording import Recording
 

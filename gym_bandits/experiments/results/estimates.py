@@ -9,6 +9,7 @@ import numpy as np
 
 from gym_bandits.experiments.results.printing import Tabled
 from gym_bandits.introspection import warn
+from gym_bandits.pickling import Versioned
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -142,7 +143,7 @@ def _wilson(
     return max(low, min(centre - half, found.reward)), min(high, max(centre + half, found.reward))
 
 
-class Estimates(Tabled):
+class Estimates(Versioned, Tabled):
     """What `replay` returns: each agent's estimated reward per pull, beside the log's own mean.
 
     Attributes:
@@ -154,9 +155,6 @@ class Estimates(Tabled):
     """
 
     caption = ""
-    # Released pickles have none of these.
-    pulls: int | None = None
-    _warnings: Sequence[str] = ()
 
     def __init__(
         self,

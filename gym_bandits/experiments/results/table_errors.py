@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gym_bandits.data.dataset import Rates, Rewards
+from gym_bandits.data.dataset import Rewards, SuccessRates
 
 PRIOR_ROWS = 3  # widens the errors of a small table about as much as Student's t would
 
@@ -13,7 +13,7 @@ def arm_errors(table: object) -> list[float] | None:
     An arm's variance is at least the pooled variance of all arms. Otherwise an arm with few rows
     and no sale yet would seem to be known exactly.
     """
-    if isinstance(table, Rates):
+    if isinstance(table, SuccessRates):
         counts, variances = table.trials, np.abs(table.means) * (1 - np.abs(table.means))
     elif isinstance(table, Rewards):
         counts = np.diff(table.starts)

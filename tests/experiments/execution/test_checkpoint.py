@@ -14,8 +14,9 @@ from gymnasium.envs.registration import load_env_creator
 from gym_bandits import compare, play
 from gym_bandits.agents import UCB, Greedy, PerContext, Random
 from gym_bandits.envs import HistoryObservation, KArmedEnv
-from gym_bandits.experiments.execution import fingerprint, shards
+from gym_bandits.experiments.execution import fingerprint
 from gym_bandits.experiments.execution.engine import Engine
+from gym_bandits.experiments.results import shards
 from tests.problems.own import Tiring
 from tests.support import FIXTURES, assert_same_numbers, make
 

@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 from gym_bandits import Results, Sweep, compare, sweep
 from gym_bandits.agents import UCB, Greedy, Random
 from gym_bandits.cli import app
-from gym_bandits.experiments.execution import shards
 from gym_bandits.experiments.execution.engine import Engine
+from gym_bandits.experiments.results import shards
 from tests.support import assert_same_numbers
 
 SMALL = {"runs": 7, "horizon": 25, "compiled": False}
