@@ -200,7 +200,7 @@ def _history_parts(old: Record) -> tuple[Any, ...]:
     if isinstance(own, Record):  # from ff397a4. The wrapper around a user's problem knows the same
         own = getattr(old.problem, "observations", Contexts(0, 1))
         if hasattr(old.own, "shifts"):
-            own = Categories(own.low.reshape(own.shape), own.high.reshape(own.shape))
+            own = Categories(*np.array([own.low, own.high], np.int64).reshape(2, *own.shape))
     return old.problem, own, old.first_amount - old.first_arm, old.horizon
 
 
