@@ -24,11 +24,18 @@ def same_env(one: Results, other: Results) -> bool | None:
         return False
     (wrappers, digest), (other_wrappers, other_digest) = _remade(one), _remade(other)
     if digest is None or other_digest is None:
-        texts = {re.sub(r"(, )?instance_seed=0\b(, )?", "", each.env) for each in (one, other)}
-        return None if len({text.replace(", ", "") for text in texts}) == 1 else False
+        return None if _as_text(one) == _as_text(other) else False
     if (wrappers, digest) != (other_wrappers, other_digest):
         return False
     return None if wrappers else True  # a caption names a wrapper without its settings
+
+
+def _as_text(results: Results) -> tuple[str, bool]:
+    """Return the caption without seed 0, and whether its instance may be a rotated default."""
+    is_drawn = re.search(r"\b(KArmed|Contextual|Linear|Slate|Sleeping)-v0", results.env)
+    is_settled = re.search(r"\b(instance_seed=\d|means=|data=|theta=|resample=True)", results.env)
+    may_be_rotated = results.version not in FIRST_VERSIONS and bool(is_drawn and not is_settled)
+    return re.sub(r"instance_seed=0\b|, ", "", results.env), may_be_rotated
 
 
 def _remade(results: Results) -> tuple[str, str | None]:

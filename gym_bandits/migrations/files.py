@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,18 @@ from gym_bandits.experiments.results.outcome import MAX_RECORDED, MAX_RUNS
 
 UNNAMED = "An env that the checkpoint does not name"
 NEWER_FACTS = {"digest": None, "arm_names": None, "arm_errors": None, "note": ""}
+OLD_DEFAULTS = {
+    "UCB(c=2.0)": "UCB()",
+    "DiscountedUCB(c=1.0)": "DiscountedUCB()",
+    "SlidingWindowUCB(c=1.0)": "SlidingWindowUCB()",
+    "Optimistic(initial=5.0, ": "Optimistic(",
+    "GradientBandit(step_size=0.1, ": "GradientBandit(",
+    "GaussianThompson(std=1.0)": "GaussianThompson()",
+    "LinUCB(alpha=1.0, ": "LinUCB(",
+    "LinearThompson(scale=1.0, ": "LinearThompson(",
+    "SharedThompson(scale=1.0, ": "SharedThompson(",
+    "OFUL(ridge=1.0, norm=1.0)": "OFUL(ridge=1.0)",
+}
 
 # Checkpoints did not store the shapes of what they recorded. These names have known ones.
 NUMBERS = {"cumulative_regret", "simple_regret", "pull.reward", "t"}
@@ -27,11 +40,23 @@ def upgrade(archive: Archive) -> Archive:
         return OldCheckpoint(archive)
     if header["kind"] == "gym-bandits sweep":
         places = np.ndindex(*map(len, dict(header["grid"]).values()))
-        points = [NEWER_FACTS | point for point in header["points"]]
+        points = [_results(point) for point in header["points"]]
         header |= {"points": points, "places": places, "note": ""}
     else:
-        archive.header = NEWER_FACTS | header
+        archive.header = _results(header)
     return archive
+
+
+def _results(header: dict[str, Any]) -> dict[str, Any]:
+    entries = [entry | {"given": as_given(str(entry["agent"]))} for entry in header["agents"]]
+    return NEWER_FACTS | header | {"agents": entries}
+
+
+def as_given(agent: str) -> str:
+    """Today's `repr` of an agent. The defaults in the rewards' units were numbers, and are None."""
+    for old, new in OLD_DEFAULTS.items():
+        agent = re.sub(rf"\b{re.escape(old)}", new, agent)
+    return agent
 
 
 class OldCheckpoint(Archive):
@@ -56,7 +81,7 @@ class OldCheckpoint(Archive):
             "digest": given["env"] if self.format > 1 else None,
             "settings": given | {"record": names, "n_arms": n_arms},
             "agents": [
-                {"agent": name, "compiled": False, "recorded": own}
+                {"agent": name, "given": as_given(name), "compiled": False, "recorded": own}
                 for name, own in zip(given["agents"], shapes, strict=True)
             ],
             "point": old.get("point") and _point(old["point"], given["env"]),

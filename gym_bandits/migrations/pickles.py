@@ -25,6 +25,7 @@ from gym_bandits.agents.support.observations import Contexts, Features
 from gym_bandits.envs import contextual, custom, k_armed, linear, lipschitz, nonstationary
 from gym_bandits.envs.base import GIVEN, BanditEnv
 from gym_bandits.envs.vector import BanditVectorEnv
+from gym_bandits.migrations.files import as_given
 from gym_bandits.migrations.problems import RESAMPLES
 from gym_bandits.problems.base import nested
 from gym_bandits.problems.checked import Checked, DrawnRewards, checked_in
@@ -216,6 +217,10 @@ def _vector_env(envs: BanditVectorEnv, state: State) -> None:
     state |= {"_steps_to_end": 0, "_actions": actions_in(envs.single_action_space)}
 
 
+def _outcome(outcome: Outcome, state: State) -> None:
+    _fill(state, recorded={}, at=None, total_best=None, given=as_given(outcome.agent))
+
+
 def _estimates(report: Estimates, state: State) -> None:
     state["_warnings"] = *state.pop("_remarks", ()), *state.get("_warnings", ())
     _fill(state, pulls=None, _open_range=False)
@@ -244,7 +249,7 @@ STEPS: dict[type | str, Step] = {
     BanditEnv: _env,
     custom.UserProblemEnv: _filling(_as_made={}),
     BanditVectorEnv: _vector_env,
-    Outcome: lambda outcome, state: _fill(state, recorded={}, at=None, total_best=None),
+    Outcome: _outcome,
     Results: _filling(_digest=None, arm_names=None, arm_errors=None, note=""),
     Sweep: _filling(_note=""),
     Estimates: _estimates,

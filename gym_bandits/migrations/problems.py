@@ -10,7 +10,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box, Discrete, Space
+from gymnasium.spaces import Discrete, Space
 
 from gym_bandits.agents.support.observations import Categories, Contexts, Features
 from gym_bandits.data.dataset import Dataset, Rewards

@@ -6,7 +6,7 @@ import pytest
 
 from gym_bandits import Results, Sweep, compare
 from gym_bandits.agents import UCB, Random
-from gym_bandits.migrations.files import _point, _recorded_pulls
+from gym_bandits.migrations.files import _point, _recorded_pulls, as_given
 from tests.released import cases, cases_fa0958e, cases_ff397a4
 from tests.released.cases_ff397a4 import OPTIONS
 from tests.released.recorded import FIRST, SECOND, SHOWN, THIRD, assert_holds, each_stored
@@ -119,9 +119,32 @@ def test_results_join_todays_if_the_captions_describe_one_env(tmp_path, recwarn)
 
 def test_a_caption_without_an_instance_seed_means_seed_0(tmp_path):
     old = loaded(THIRD, "results/fixed.npz", tmp_path)
-    assert len(old | today("KArmed-v0")) == len(old | today("KArmed-v0", instance_seed=0)) == 3
+    assert len(old | today("KArmed-v0", instance_seed=0)) == 3
+    for seed in {}, {"instance_seed": 1}:  # the default instance is now rotated
+        with pytest.raises(ValueError, match=r"two envs.*instance_seed"):
+            old | today("KArmed-v0", **seed)
+    assert (
+        len(loaded(THIRD, "results/square.npz", tmp_path) | today("Lipschitz-v0", dimensions=2))
+        == 3
+    )
+
+
+def test_a_default_instance_that_cannot_be_remade_needs_its_seed():
+    features = np.random.default_rng(0).normal(size=(40, 3))  # too many for a caption
+    new = today("Linear-v0", features=features)
+    old = Results({"old": new["new"]}, env=new.env, seed=4, resample=False, version="0.3.0")
     with pytest.raises(ValueError, match="two envs"):
-        old | today("KArmed-v0", instance_seed=1)
+        old | new
+    with pytest.warns(UserWarning, match="both are captioned"):
+        assert len(old | today("Linear-v0", features=features, instance_seed=0)) == 2
+
+
+def test_an_agent_at_its_defaults_still_names_its_old_results(tmp_path):
+    for text, name in SECOND.numbers["repr"].items():
+        if text.endswith("()") and text in cases_ff397a4.OURS:
+            assert as_given(name) == repr(cases_ff397a4.agent_of(text))
+    for old in loaded(THIRD, "results/fixed.npz", tmp_path), THIRD.unpickled("results/fixed"):
+        assert old.paired(UCB()).equals(old.paired("UCB(c=2.0)"))
 
 
 @pytest.mark.parametrize("name", ["stock", "doubled"])

@@ -93,6 +93,7 @@ class Checkpoint:
             "agents": [
                 {
                     "agent": describe(engine.agent, engine.task),
+                    "given": repr(engine.agent),
                     "compiled": engine.compiled,
                     "recorded": engine.recording.shapes,
                     "digest": each.of(engine.agent),

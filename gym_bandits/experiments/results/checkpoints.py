@@ -55,7 +55,7 @@ def finished_runs(archive: files.Archive, path: files.PathLike) -> tuple[dict[st
         arrays |= {key: arrays[key][shared[ledger.is_done()]] for key in TOTALS if key in arrays}
         arrays |= {"recorded": recording.named(ledger.recorded[shared])}
         arrays |= {"at": at if len(at) else None}
-        outcomes[name] = Outcome(entry["agent"], entry["compiled"], **arrays)
+        outcomes[name] = Outcome(entry["agent"], entry["compiled"], **arrays, given=entry["given"])
 
     notes = []
     if not shared.all():
