@@ -13,7 +13,8 @@ import numpy as np
 import pytest
 
 from gym_bandits import compare, replay
-from gym_bandits.agents import UCB1, BetaThompson, ExploreFirst, Greedy, LinUCB, Optimistic, Random
+from gym_bandits.agents import UCB1, BetaThompson, ExploreFirst, Greedy, LinUCB, Optimistic
+from gym_bandits.experiments.results.estimates import Runs, has_open_range, interval
 from gym_bandits.problems import Problem
 from tests.data.simulated import COLUMNS, LOGGERS, RATES, ByDevice, ab_test, log_of
 
@@ -22,13 +23,40 @@ pytestmark = pytest.mark.slow
 LOGS, ROWS = int(os.environ.get("COVERAGE_LOGS", 200)), 2000
 
 
-def coverage(logs, agent, truth, **more):
-    covered = []
-    for seed, log in enumerate(logs):
-        row = replay(log, [agent], **COLUMNS, seed=seed, **more).summary().iloc[0]
-        covered.append(row["reward_low"] <= truth <= row["reward_high"])
-    print(f"{agent}: {np.mean(covered):.1%}")
-    return np.mean(covered)
+def coverage(logs, choose, truth):
+    """For a fixed policy. It uses `replay`'s estimator alone, which is far quicker.
+
+    `choose(log, rng)` gives the policy's action in each row, for each of its runs.
+    """
+    rng, held = np.random.default_rng(0), 0
+    for log in logs:
+        low, high = estimated(log, choose(log, rng))
+        held += low <= truth <= high
+    print(f"fixed: {held / LOGS:.1%}")
+    return held / LOGS
+
+
+def estimated(log, choices):
+    rewards = log["click"].to_numpy(float)
+    matches = (np.flatnonzero(run == log["item"].to_numpy()) for run in choices)
+    found = Runs(rewards, 1 / log["p"].to_numpy(), matches).pooled()
+    return interval(found, 0, rewards.max(), has_open_range(rewards), 0.95)
+
+
+def by_device(log, rng):
+    return [(log["device"] == "laptop").to_numpy(int)]
+
+
+def at_random(log, rng):
+    return rng.integers(4, size=(20, len(log)))
+
+
+def test_that_estimator_is_replays():
+    log = log_of("by context", ROWS)
+    report = replay(log, [ByDevice()], **COLUMNS, propensity="p", context="device", runs=1)
+    assert report.summary().iloc[0, 1:3].tolist() == pytest.approx(
+        estimated(log, by_device(log, None))
+    )
 
 
 def logs_of(logger, **more):
@@ -37,21 +65,20 @@ def logs_of(logger, **more):
 
 @pytest.mark.parametrize("logger", LOGGERS)
 def test_a_fixed_policy(logger):
-    options = {"propensity": "p", "context": "device", "runs": 1}
-    assert 0.9 <= coverage(logs_of(logger), ByDevice(), RATES.max(axis=1).mean(), **options) <= 0.99
+    assert 0.9 <= coverage(logs_of(logger), by_device, RATES.max(axis=1).mean()) <= 0.99
 
 
 @pytest.mark.parametrize("logger", LOGGERS)
 def test_a_fixed_policy_that_draws(logger):
-    assert 0.9 <= coverage(logs_of(logger), Random(), RATES.mean(), propensity="p") <= 0.99
+    assert 0.9 <= coverage(logs_of(logger), at_random, RATES.mean()) <= 0.99
 
 
 def test_rare_and_uneven_rewards():
-    """Random() matches about ten purchases in a run, of sizes that are exponential with mean 50."""
+    """The policy matches about ten purchases, of sizes that are exponential with mean 50."""
     sizes = np.random.default_rng(0).exponential(50, (LOGS, ROWS))
     logs = logs_of("uniform", rates=np.full((2, 4), 0.02))
     paid = (log.assign(click=log["click"] * own) for log, own in zip(logs, sizes, strict=True))
-    assert coverage(paid, Random(), 1, propensity="p", runs=1) >= 0.9
+    assert coverage(paid, by_device, 1) >= 0.9
 
 
 class Devices(Problem):

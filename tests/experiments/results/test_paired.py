@@ -81,6 +81,7 @@ def test_the_error_survives_saving_pickling_and_joining(tmp_path):
     assert "sampling error" in str(whole)
     for results in (
         Results.load(tmp_path / "one.npz") | other,
+        Results.load(tmp_path / "job.npz"),
         pickle.loads(pickle.dumps(whole)),
         Sweep.load(tmp_path / "sweep.npz").results(),
         compare(env, FIXED, checkpoint=tmp_path / "job.npz", **SMALL),
