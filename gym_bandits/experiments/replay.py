@@ -123,9 +123,12 @@ def replay(
     from gym_bandits.data.logs import load_log  # imports pandas
     from gym_bandits.experiments.log_checks import check_propensities
 
-    agents, runs = _checked(agents), count("runs", runs, MAX_RUNS)
+    runs = count("runs", runs, MAX_RUNS)
     loaded = load_log(log, action, reward, propensity, context, header, missing, minimize)
     rows, arms = len(loaded.actions), loaded.by_arm.names
+    pulls = loaded.supported_pulls()
+    task = Task.of(_env(loaded, shuffled=False), max(pulls, len(arms)))
+    agents = _checked(agents, task)
     if len(agents) * runs * words(rows) > MAX_RECORDED:
         raise ValueError(
             f"agents × runs × rows comes to {len(agents) * runs * rows:,}, and the limit is "
@@ -133,8 +136,6 @@ def replay(
         )
     options = {"runs": runs, "seed": seed, "compiled": compiled, "record": "matches"}
     check_propensities(loaded)
-    pulls = loaded.supported_pulls()
-    task = Task.of(_env(loaded, shuffled=False), max(pulls, len(arms)))
     learners = {name: agent for name, agent in agents.items() if learns(agent, task, loaded)}
     fixed = {name: agent for name, agent in agents.items() if name not in learners}
     _check_learners(loaded, learners, task)
@@ -160,8 +161,8 @@ def replay(
     return estimates
 
 
-def _checked(agents: Any) -> dict[str, Any]:
-    by_name = named(agents, Task(n_arms=2))
+def _checked(agents: Any, task: Task) -> dict[str, Any]:
+    by_name = named(agents, task)
     if LOGGED in by_name:
         raise ValueError(f"The name {LOGGED!r} is for the log's own row. Give the agent another.")
     for name, agent in by_name.items():

@@ -221,6 +221,8 @@ class Results(Versioned, Tabled, Mapping[str, Outcome]):
         from gym_bandits.experiments.results.statistics import paired
 
         name = baseline if isinstance(baseline, str) else repr(baseline)
+        if name not in self:  # its name may show the defaults that it took from the task
+            name = {each.given: key for key, each in self.items()}.get(repr(baseline), name)
         if name not in self:
             raise ValueError(f"The baseline must be one of {list(self)}, got {name!r}.")
         if measure is None and self.means_differ:
@@ -343,7 +345,7 @@ class Results(Versioned, Tabled, Mapping[str, Outcome]):
         for i, (name, outcome) in enumerate(self.items()):
             present = {key: v for key, v in vars(outcome).items() if isinstance(v, np.ndarray)}
             entry = {"name": name, "agent": outcome.agent, "compiled": outcome.compiled}
-            agents.append(entry | {"arrays": list(present)})
+            agents.append(entry | {"given": outcome.given, "arrays": list(present)})
             if outcome.recorded:
                 agents[-1]["recorded"] = {n: t.shape[2:] for n, t in outcome.recorded.items()}
             present |= {f"recorded.{n}": table for n, table in outcome.recorded.items()}
@@ -361,7 +363,9 @@ class Results(Versioned, Tabled, Mapping[str, Outcome]):
                 key: archive.array(start + key, s, "if") for key, s in shapes[start].items()
             }
             own["recorded"] = {n: own.pop(f"recorded.{n}") for n in entry.get("recorded", ())}
-            outcomes[entry["name"]] = Outcome(entry["agent"], entry["compiled"], **own)
+            outcomes[entry["name"]] = Outcome(
+                entry["agent"], entry["compiled"], **own, given=entry.get("given")
+            )
         if len(outcomes) != len(shapes):
             raise ValueError("two of its agents have one name")
         return cls._described(outcomes, header)
