@@ -9,8 +9,7 @@ from scipy.special import chdtrc, ndtri
 from gym_bandits.data.logs import Log
 
 FALSE_ALARMS = 1e-6  # the share of sound logs that each test may refuse
-STRETCHES = 10  # parts of the log, whose shares of the actions are compared
-PERIODS = (1, 2, 4, 8, 16, 32, 64)  # numbers of parts, within which the rewards are compared
+PERIODS = (1, 2, 4, 8, 16, 32, 64)  # the numbers of parts into which the log is cut
 MAX_GROUPS = 64  # of contexts, within which the rewards are compared
 FAR = 0.1  # from the number of rows. Propensities that were merely rounded stay within it
 STAKES = 0.5 / 4.0 ** np.arange(8)
@@ -105,14 +104,15 @@ def misfits(actions: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def _check_fixed_shares(log: Log, remedy: str) -> None:
     tests = 1 if log.features is None else log.features.shape[1]
-    if independence(log.actions, _periods(log, STRETCHES)) < FALSE_ALARMS / tests:
+    periods = _periods(log)
+    if min(independence(log.actions, periods // n) for n in PERIODS) < FALSE_ALARMS / len(PERIODS):
         raise ValueError(f"The actions' shares shift through the log. {remedy} {SHUFFLE}")
     for name, groups in _contexts(log):
         if independence(log.actions, groups) < FALSE_ALARMS / tests:
             raise ValueError(f"The actions' shares depend on the context's {name!r}. {remedy}")
 
 
-def _periods(log: Log, parts: int) -> np.ndarray:
+def _periods(log: Log) -> np.ndarray:
     """The part of the log that each row lies in, as far as the rows' order can be that of time.
 
     A log that is sorted by reward is one part. If the actions take turns in blocks, as after
@@ -125,7 +125,7 @@ def _periods(log: Log, parts: int) -> np.ndarray:
     starts = np.maximum.accumulate(places * (new_block & (actions == actions[0])))
     blocks = (starts * len(log.by_arm.names) + actions)[new_block]
     in_turns = len(np.unique(blocks)) == len(blocks)
-    return (starts if in_turns else places) * parts // len(places)
+    return (starts if in_turns else places) * PERIODS[-1] // len(places)
 
 
 def _contexts(log: Log) -> Iterator[tuple[str, np.ndarray]]:
@@ -161,7 +161,7 @@ def check_for_learner(log: Log, name: str) -> None:
     ratios = misfits(log.actions, _weights(log, log.propensities))
     if ratios.min() < 1:
         raise _misfit_error(f"of action {log.by_arm.names[ratios.argmin()]!r}", ratios.min())
-    periods, mix = _periods(log, PERIODS[-1]), np.zeros(len(log.actions), int)
+    periods, mix = _periods(log), np.zeros(len(log.actions), int)
     # Where the visitors change through the log, compare only those of one kind.
     for _, groups in _contexts(log):
         if independence(groups, periods // 8) < 0.001:

@@ -75,11 +75,9 @@ def replay(
     keeps a row with probability (smallest propensity) / (its propensity), and kept rows weigh the
     same. A run that uses up its rows ends early, as the column `matched` shows.
 
-    A log that would bias the estimates is refused. Each test for that errs on about one sound log
-    in a million, and so it can miss a small bias. If the propensities are left out or constant for
-    each action, a χ² test checks that the actions' shares neither shift through the log nor depend
-    on the context. If they are given, Σ 1 / propensity over each action's rows must be within 10%
-    of the number of all rows, apart from chance. For a learner, one action must remain the best.
+    Statistical tests refuse a log that would bias the estimates: if the actions' shares change and
+    their propensities do not, if the propensities do not fit the actions, or, for a learner, if the
+    best action changes through the log. They can miss a small bias.
 
     A context arrives as a vector, which `PerContext` refuses. Use `LinUCB` or `LinearThompson`,
     which on one column of categories learn a mean for each category and arm, or replay each

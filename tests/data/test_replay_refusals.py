@@ -36,6 +36,13 @@ def test_an_action_that_is_dropped_is_no_sorting(items):
         row(log.drop(columns="p"), Always(0))
 
 
+def test_shares_that_differ_at_weekends_are_found_in_a_long_log():
+    week = [[0.5, 0.5]] * 5 + [[0.8, 0.2]] * 2
+    log = pd.concat(ab_test([0.5] * 2, shares, 60, day) for day, shares in enumerate(week * 16))
+    with pytest.raises(ValueError, match="shift through the log"):
+        row(log.drop(columns="p"), Always(0))
+
+
 def test_a_constant_propensity_must_have_fixed_shares():
     log = pd.concat([ab_test([0.5] * 2, shares, 1000) for shares in ([0.8, 0.2], [0.2, 0.8])])
     with pytest.raises(ValueError, match=r"shift through the log.*propensity ever changes"):
