@@ -113,8 +113,8 @@ class BanditEnv(Versioned, gym.Env[Any, Any]):
         self._started = True
         self._pulls, self._cumulative_regret = 0, 0.0
         self._log = PullLog()
-        obs, info = self._problem.observe(), {"regret": 0.0, "cumulative_regret": 0.0}
-        info |= {"optimal": False, **self._arm_info()}
+        obs = self._problem.observe()
+        info = {"regret": 0.0, "cumulative_regret": 0.0, "optimal": False, **self._arm_info()}
         return obs.copy() if self._has_features else obs, info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:

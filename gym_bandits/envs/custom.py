@@ -69,7 +69,7 @@ class UserProblemEnv(BanditEnv):
         """The facts that the user has assigned to the problem since the env was made."""
         if (users := checked.checked_in(self._problem)) is None:
             return {}
-        now = vars(users.as_given())
+        now: Any = vars(users.as_given())
         changed = {n for n, old in self._as_made.items() if not np.array_equal(now.get(n), old)}
         drawn = isinstance(users.rewards, checked.DrawnRewards)
         for name in sorted(changed & {"reward_range", *["noise"] * drawn}):

@@ -51,7 +51,8 @@ def names_used(problem: Any, actions: Actions) -> set[str]:
 
 def measured_facts(problem: Any, actions: Actions, facts: dict[str, Any]) -> dict[str, Any]:
     """Return the `scale` and `center` of a wrapped problem, and `noise` unless `facts` has it."""
-    moments, squares, arms = [], [], []  # of the means, and of each reward less its mean
+    moments, squares = [], []  # of the means, and of each reward less its mean
+    arms: list[int] = []
 
     def pull(twin: Any, action: Any, rng: np.random.Generator) -> None:
         means = twin.means().copy() if actions.n_arms else np.array([twin.mean(action)])

@@ -1,5 +1,6 @@
 """Masks, feedback, slates and cubes, through `play`, `compare`, `sweep` and the command line."""
 
+import copy
 import math
 from concurrent.futures import ProcessPoolExecutor
 
@@ -69,13 +70,13 @@ def test_regrets_agree_with_an_independent_simulation(name, options, horizon, ru
 def test_play_is_the_standard_loop(name, adapter):
     class Keeps(gym.Wrapper):
         def reset(self, **arguments):
-            self.arguments = arguments
+            self.rng = copy.deepcopy(self.unwrapped._run_rng)
             return self.env.reset(**arguments)
 
     env, agent = Keeps(make(name)), UCB()
     run, twin = play(env, agent, seed=0), adapter(UCB())
     twin.reset(Task.of(env))
-    obs, info = env.reset(**env.arguments)
+    obs, info = env.reset(options={"rng": env.rng})
     for action, regret in zip(run.actions, run.regrets, strict=True):
         assert "action_mask" not in info or info["action_mask"][action]
         _, reward, _, _, info = env.step(action)

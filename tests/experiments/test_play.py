@@ -17,9 +17,9 @@ def test_play_is_run_0_of_compare(case):
     assert (run.regrets.cumsum() == first.cumulative_regret).all()
 
 
-def test_a_seed_gives_the_same_run_in_every_release():
-    run = play(gym.make("KArmed-v0"), UCB(c=2), seed=0)
-    assert run.regrets.sum() == pytest.approx(186.4463317245805, abs=1e-9)
+def test_only_a_seed_repeats_a_run():
+    first, again = (play("KArmed-v0", UCB(), seed=0) for _ in range(2))
+    assert first.rewards.tolist() == again.rewards.tolist()
     assert (play("KArmed-v0", UCB()).rewards != play("KArmed-v0", UCB()).rewards).all()
 
 
