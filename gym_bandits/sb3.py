@@ -387,7 +387,7 @@ class _Trained(Agent):
         self, model: BaseAlgorithm, deterministic: bool, scalings: tuple[_Scaling, ...]
     ) -> None:
         # The policy alone, since a model holds its envs and log files and does not pickle.
-        self._arguments = (), {}
+        self._arguments: Any = (), {}
         self.name = type(model).__name__
         with _Detaching():
             self.policy = copy.deepcopy(model.policy)

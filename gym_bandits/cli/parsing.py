@@ -101,7 +101,7 @@ def make_agent(text: str) -> Any:
 
     `FILE.py:train` and `FILE.py:train(gamma=0.5)` give a training function.
     """
-    classes = {cls.__name__: cls for cls in shipped_agents()}
+    classes: dict[str, Any] = {cls.__name__: cls for cls in shipped_agents()}
     file, separator, call = text.partition(".py:")
     if separator:
         found = _names_in(Path(f"{file}.py")).items()

@@ -55,7 +55,8 @@ def global_states() -> tuple[Any, Any]:
 def global_generators() -> dict[str, Any]:
     """`np.random`, `random`, and torch's generators if it is imported."""
     found: dict[str, Any] = {"np.random": np.random, "random": random}
-    if hasattr(torch := sys.modules.get("torch"), "default_generator"):
+    torch: Any = sys.modules.get("torch")
+    if hasattr(torch, "default_generator"):
         devices = [torch.default_generator, *torch.cuda.default_generators]
         found |= {f"torch {i}": each for i, each in enumerate(devices)}
     return found
