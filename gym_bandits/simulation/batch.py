@@ -26,17 +26,17 @@ class Slot:
 class NoRows:
     """Copies nothing. Compiled code must not mention a method that the problem lacks."""
 
-    def copy(self, problem: Problem, table: np.ndarray, row: int) -> None:
+    def copy(self, problem: Any, table: np.ndarray, row: int) -> None:
         pass
 
 
 class MaskRows:
-    def copy(self, problem: Problem, table: np.ndarray, row: int) -> None:
+    def copy(self, problem: Any, table: np.ndarray, row: int) -> None:
         store(table, row, problem.action_mask())
 
 
 class FeedbackRows:
-    def copy(self, problem: Problem, table: np.ndarray, row: int) -> None:
+    def copy(self, problem: Any, table: np.ndarray, row: int) -> None:
         store(table, row, problem.feedback())
 
 
@@ -102,7 +102,8 @@ class Batch:
         self._action_type, first = np.dtype(action_type), np.asarray(problems[0].observe())
         self._observations = (len(problems), *first.shape), first.dtype
         self.how, self._required = how, required
-        problem, n = problems[0], len(problems)
+        problem: Any = problems[0]
+        n = len(problems)
         n_masked = len(problem.action_mask()) if problem.has_mask else 0
         self.masks = np.zeros((2, n, n_masked), np.int8)
         self.arm_rewards = np.zeros((2, n, len(problem.feedback()) if problem.has_feedback else 0))
