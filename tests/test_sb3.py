@@ -26,7 +26,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from gym_bandits.sb3 import BanditVecEnv, RegretCallback, as_agent
 
 torch.set_num_threads(1)
-TESTBED = {"instance_seed": 1}  # on the default instance, always pulling arm 0 has no regret
+TESTBED = {"instance_seed": 1}
 QUICK_PPO = {"gamma": 0, "n_steps": 64, "batch_size": 256, "n_epochs": 4, "learning_rate": 3e-3}
 
 

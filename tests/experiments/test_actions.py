@@ -1,6 +1,5 @@
 """Masks, feedback, slates and cubes, through `play`, `compare`, `sweep` and the command line."""
 
-import copy
 import math
 from concurrent.futures import ProcessPoolExecutor
 
@@ -23,6 +22,7 @@ from gym_bandits.agents import (
 )
 from gym_bandits.cli import app
 from gym_bandits.problems import Problem
+from gym_bandits.simulation import streams
 from tests.support import assert_same_numbers
 
 TENTHS = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8]
@@ -68,15 +68,12 @@ def test_regrets_agree_with_an_independent_simulation(name, options, horizon, ru
 
 @pytest.mark.parametrize(("name", "adapter"), [("Sleeping-v0", Masked), ("Slate-v0", TopK)])
 def test_play_is_the_standard_loop(name, adapter):
-    class Keeps(gym.Wrapper):
-        def reset(self, **arguments):
-            self.rng = copy.deepcopy(self.unwrapped._run_rng)
-            return self.env.reset(**arguments)
-
-    env, agent = Keeps(make(name)), UCB()
+    env, agent = make(name), UCB()
     run, twin = play(env, agent, seed=0), adapter(UCB())
     twin.reset(Task.of(env))
-    obs, info = env.reset(options={"rng": env.rng})
+    obs, info = env.reset(
+        options={"rng": streams.generator(streams.states(0, 0, 1)[0, streams.ENV])}
+    )
     for action, regret in zip(run.actions, run.regrets, strict=True):
         assert "action_mask" not in info or info["action_mask"][action]
         _, reward, _, _, info = env.step(action)
@@ -216,8 +213,10 @@ def test_checkpoints_sweeps_pools_and_recordings(name, tmp_path):
     again = compare(make(name), {"a": UCB()}, checkpoint=tmp_path / "job.npz", **options)
     assert_same_numbers(results, again)
     with ProcessPoolExecutor(1) as pool:
-        study = sweep(lambda c: (make(name), {"a": UCB(c)}), {"c": [2]}, executor=pool, **options)
-    assert_same_numbers(results, study.results(c=2))
+        study = sweep(
+            lambda c: (make(name), {"a": UCB(c)}), {"c": [None]}, executor=pool, **options
+        )
+    assert_same_numbers(results, study.results(c=None))
 
 
 @pytest.mark.parity
