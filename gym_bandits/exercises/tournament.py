@@ -4,10 +4,10 @@ The env and the seed stay in a referee's process. The student's process gets onl
 know: the task, its own random number generator, the observations and its rewards.
 """
 
+import contextlib
 import copy
 import dataclasses
 import inspect
-import random
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ from gym_bandits.agents.support.wrapping import needs_mask, takes_mask
 from gym_bandits.envs.inspection import spare_env
 from gym_bandits.experiments.agent_selection import Family, suitable_family
 from gym_bandits.experiments.execution.job import named
-from gym_bandits.simulation import streams
+from gym_bandits.simulation import isolation, streams
 from gym_bandits.simulation.run import has_mask
 
 from .answer import Answer
@@ -61,18 +61,19 @@ class Player:
 
     def check(self, work: Submission) -> None:
         make, task, actions = _agent_class(work), self.task, self.task.actions
-        choice = None
+        choice, this_run = None, contextlib.ExitStack()
         while call := work.receive():
             match call:
                 case "reset", run, state:
                     work.round, work.case = run, f"{make.__name__}(), in run {run}"
                     rng = streams.generator(state)
-                    np.random.seed(state.view(np.uint32))  # noqa: NPY002
-                    random.seed(state.tobytes())
                     task.action_space.seed(int(state[0]))
+                    this_run.close()  # restores the variables that the last run changed
                     agent = adapt(make(), task, self.is_masked)
                     takes, needs = takes_mask(agent), needs_mask(agent)
+                    seed_again = this_run.enter_context(isolation.trial(agent, int(state[1])))
                     agent.reset(task)
+                    seed_again()
                 case "act", obs, mask:
                     mask = np.ones(actions.n_arms, bool) if needs and mask is None else mask
                     given = {"mask": mask} if takes and mask is not None else {}

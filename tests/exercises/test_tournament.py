@@ -167,6 +167,26 @@ def test_the_referee_does_not_take_an_entrys_word(tmp_path, message):
     assert (verdict.status, verdict.totals) == ("failed", None)
 
 
+def test_an_entrys_runs_are_independent_and_repeatable(tmp_path):
+    source = """
+import numpy as np
+from gym_bandits.agents import Agent
+class Mine(Agent):
+    pulls = [0]
+    def reset(self, task):
+        assert self.pulls == [0]
+        self.own = np.random.default_rng()
+    def act(self, obs, rng):
+        self.pulls[0] += 1
+        return self.own.integers(10)
+"""
+    tournament = Tournament(*inspection.env_and_task("KArmed-v0", 20), 2, 0)
+    first, again = (verdict_on(tournament, tmp_path, source) for _ in range(2))
+    assert first.status == "passed", first
+    np.testing.assert_equal(first.totals, again.totals)
+    assert first.totals[0][1] != first.totals[1][1]
+
+
 def test_only_what_an_entry_needs_is_run(tmp_path):
     source = f"from absent import Plot\n{COPY}\nMine().train(1 / 0)"
     assert verdict_on(tournament_on("bernoulli"), tmp_path, source).status == "passed"
