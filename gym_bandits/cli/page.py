@@ -15,7 +15,8 @@ from gym_bandits.cli.options import Assignments
 from gym_bandits.experiments.execution.dispatch import usable_cores
 from gym_bandits.experiments.results import files
 from gym_bandits.lessons.pages.document import build_page
-from gym_bandits.lessons.pages.lecture import PROBLEMS
+from gym_bandits.lessons.pages.lecture import PROBLEMS, with_instance
+from gym_bandits.simulation.streams import checked_seed
 
 MIN_PARALLEL_PULLS = 500  # for each agent; fewer do not repay the start of the processes
 
@@ -31,7 +32,7 @@ def page(
     ] = None,
     horizon: Annotated[int, Option(min=1, help="Pulls in a game.")] = 100,
     games: Annotated[int, Option(min=1, help="Games of each problem.")] = 20,
-    seed: Annotated[int, Option(min=0, help="Another seed gives other luck.")] = 0,
+    seed: Annotated[int | None, Option(min=0, help="By default a fresh one, printed.")] = None,
     out: Annotated[Path, Option(help="The .html file to write.")] = Path("bandits.html"),
 ) -> None:
     """Write a web page on which to play bandits and watch agents."""
@@ -42,13 +43,14 @@ def page(
     if assignments and env is None:
         raise ValueError(f"--set needs an env, as in: page KArmed-v0 --set {assignments[0]}")
     files.check_writable(out)
-    made = None if env is None else parsing.make_env(env, assignments or [], horizon)
+    used = checked_seed(seed)
+    made = with_instance(parsing.make_env(env, assignments or [], horizon), used) if env else None
     agents = [parsing.make_agent(text) for text in agent] if agent else None
     # Only the lecture's own envs and agents are sure to survive pickling for another process.
     parallel = made is None and agents is None and games * horizon >= MIN_PARALLEL_PULLS
     with _map_in_processes() if parallel else contextlib.nullcontext(map) as map_tabs:
-        build_page(made, agents, horizon, games, seed, map_tabs).save(out)
-    typer.echo(out)
+        build_page(made, agents, horizon, games, used, map_tabs).save(out)
+    typer.echo(f"{out}\nTo make this page again, add --seed {used}" if seed is None else out)
 
 
 @contextlib.contextmanager

@@ -14,8 +14,8 @@ import pandas as pd
 import pytest
 
 from gym_bandits import agents as a
-from gym_bandits import play
-from gym_bandits.lessons import Page, page
+from gym_bandits import lessons, play
+from gym_bandits.lessons import Page
 from gym_bandits.lessons.pages.game_recorder import ScriptedAgent
 from gym_bandits.lessons.pages.lecture import sections
 from tests.lessons.test_page_recordings import Tiring, custom
@@ -25,6 +25,7 @@ BROWSER = next(filter(None, map(shutil.which, NAMES)), None)
 HORIZON = 8
 LECTURE = {section.title: section for section in sections(None, None, HORIZON)}
 PHONE = {"width": 360, "height": 640}
+page = functools.partial(lessons.page, seed=0)
 
 pytestmark = pytest.mark.skipif(
     BROWSER is None, reason=f"the page's tests need one of {', '.join(NAMES)} on the path"
@@ -42,7 +43,7 @@ def tab():
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=BROWSER, args=["--disable-gpu"])
-        yield browser.new_page(offline=True)
+        yield browser.new_context(offline=True).new_page()
         browser.close()
 
 
@@ -424,7 +425,8 @@ def test_games_and_views_survive_reload_back_and_forward(tab, visit):
     tab.get_by_text("Start over").press("Enter")
     tab.get_by_role("button", name="Forget all").press("Enter")
     tab.get_by_text("Game 1 of 2").wait_for()
-    assert tab.evaluate("Object.keys(localStorage).filter((key) => !/truth$/.test(key))") == []
+    kept = {key.split()[-1] for key in tab.evaluate("Object.keys(localStorage)")}
+    assert kept == {"truth", "migrated"}
 
 
 @pytest.mark.slow
@@ -442,6 +444,7 @@ def test_it_works_in_a_frame_that_forbids_storage(tab, visit):
     inside = tab.frame_locator("iframe")
     inside.locator(".arm").first.press("Enter")
     assert inside.locator(".figures dd").first.text_content() == f"1 of {HORIZON}"
+    assert inside.locator("#unsaved").is_visible()
 
 
 def test_taps_after_the_last_pull_keep_the_result(tab, visit):
@@ -598,6 +601,7 @@ def test_games_that_share_theta_are_not_called_harmless(tab, visit):
 def test_with_40_arms_the_best_has_a_star_the_chosen_a_label_and_the_table_its_place(tab, visit):
     env = gym.make("KArmed-v0", n_arms=40)
     visit(page(env, [a.Random()], horizon=10, games=1), at="#watch", **PHONE)
+    tab.get_by_role("checkbox").check()
     labels = at_every_pull(tab, "chart.querySelector('.name.chosen').textContent")
     actions = play(env, a.Random(), horizon=10, seed=0).actions
     assert labels == [str(arm) for arm in actions]

@@ -85,7 +85,7 @@ def report_of(file, profile):
 @pytest.mark.skipif(FIREFOX is None, reason="needs firefox-esr or firefox on the path")
 def test_every_tab_can_be_played_watched_and_reloaded(tmp_path):
     file = tmp_path / "page.html"
-    html = page(horizon=HORIZON, games=2).html
+    html = page(horizon=HORIZON, games=2, seed=0).html
     file.write_text(html.replace("</body>", f"{SCRIPT}</body>"), "utf-8")
     report = report_of(file, tmp_path / "profile")
     assert "error" not in report

@@ -381,7 +381,7 @@ def test_the_command(tmp_path, monkeypatch):
     assert CliRunner().invoke(app, f"{line} --seed 3").stdout == "bandits.html\n"
     written = Path("bandits.html").read_text("utf-8")
     ours, mine = held(written)["KArmed-v0"]["games"][1]["runs"]
-    assert_as_played(ours, gym.make("KArmed-v0", n_arms=3), a.UCB(), game=1)
+    assert_as_played(ours, gym.make("KArmed-v0", n_arms=3, instance_seed=3), a.UCB(), game=1)
     assert mine["actions"] == [2] * 7
     for line, message in [
         ("page --out mine.py", "must end in .html"),
@@ -397,8 +397,45 @@ def test_the_command(tmp_path, monkeypatch):
 def test_the_command_records_the_same_page_in_parallel(tmp_path, monkeypatch):
     monkeypatch.setattr(importlib.import_module("gym_bandits.cli.page"), "MIN_PARALLEL_PULLS", 1)
     out = tmp_path / "page.html"
-    CliRunner().invoke(app, ["page", "--games", "1", "--horizon", "3", "--out", str(out)])
-    assert out.read_text("utf-8") == page(horizon=3, games=1).html
+    line = "page --games 1 --horizon 3 --seed 0 --out"
+    CliRunner().invoke(app, [*line.split(), str(out)])
+    assert out.read_text("utf-8") == page(horizon=3, games=1, seed=0).html
+
+
+@pytest.mark.parametrize("env", ["", "KArmed-v0", "Linear-v0"])
+def test_each_page_has_fresh_means_and_its_printed_seed_makes_it_again(env, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def made(more=""):
+        result = CliRunner().invoke(app, f"page {env} --agent Random --games 1 --horizon 2 {more}")
+        return result.stdout, Path("bandits.html").read_text("utf-8")
+
+    (printed, lecture), (_, homework) = made(), made()
+    first, second = (next(iter(held(html).values())) for html in (lecture, homework))
+    assert first["games"][0]["means"] != second["games"][0]["means"]
+    assert made(re.search(r"--seed \d+", printed)[0])[1] == lecture
+
+
+def test_python_draws_a_seed_too_and_leaves_a_chosen_instance(tmp_path):
+    first, second = (page("KArmed-v0", [a.Random()], games=1, horizon=2) for _ in range(2))
+    assert first.seed != second.seed
+    assert str(first.seed) in repr(first)
+    assert page("KArmed-v0", [a.Random()], games=1, horizon=2, seed=first.seed).html == first.html
+    env, out = gym.make("KArmed-v0", instance_seed=5), tmp_path / "page.html"
+    line = "page KArmed-v0 --set instance_seed=5 --agent Random --games 1 --horizon 2 --out"
+    CliRunner().invoke(app, [*line.split(), str(out)])
+    for problem in held(out.read_text("utf-8"))["KArmed-v0"], recorded(env, [a.Random()]):
+        np.testing.assert_allclose(
+            problem["games"][0]["means"][0], env.unwrapped.means, 0, ROUNDING
+        )
+
+
+def test_the_default_agents_choose_alike_in_cents_and_in_euros():
+    def actions(unit):
+        env = gym.make("KArmed-v0", means=np.array([1, 4, 2]) * unit, noise=unit)
+        return [run["actions"] for run in recorded(env, horizon=30)["games"][0]["runs"]]
+
+    assert actions(1) == actions(128)
 
 
 @pytest.mark.parametrize(

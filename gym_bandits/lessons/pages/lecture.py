@@ -1,6 +1,7 @@
 """Which problems and agents a page holds."""
 
 import copy
+import inspect
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -80,9 +81,15 @@ class Section(NamedTuple):
     first_run: int = 0  # problems that shared runs would draw their means from the same numbers
 
 
-def sections(
-    env: gym.Env[Any, Any] | str | None, agents: Agents | None, horizon: int
-) -> list[Section]:
+def with_instance(env: gym.Env[Any, Any], seed: int) -> gym.Env[Any, Any]:
+    """An env that was named by its ID, with hidden means that follow the page's seed."""
+    seeded = "instance_seed" in inspect.signature(type(env.unwrapped)).parameters
+    if not seeded or not env.spec or env.spec.kwargs.keys() & {"instance_seed", "data"}:
+        return env
+    return gym.make(env.spec, instance_seed=seed % 2**64)
+
+
+def sections(env: gym.Env[Any, Any] | None, agents: Agents | None, horizon: int) -> list[Section]:
     """The given env, or else those of the lecture's problems that any of the agents can play."""
     if isinstance(env, list | tuple | Mapping) or hasattr(env, "act"):
         raise TypeError(
@@ -149,20 +156,18 @@ def _unsupported(env: gym.Env[Any, Any], task: a.Task) -> str | None:
 
 def lecture_agents(env: gym.Env[Any, Any], task: a.Task) -> dict[str, Any]:
     """Those that a lecture would try on this kind of problem. Watch opens on the first two."""
-    family, sigma = suitable_family(env, task), float(f"{task.noise:.2g}") or 1.0
+    family, scale = suitable_family(env, task), task.scale
     thompson = a.BetaThompson() if is_bounded(task) else a.GaussianThompson()
     if family is Family.CONTINUOUS:
         zooming = {"Zooming": a.Zooming()} if task.noise > 0 else {}
         grids = {f"UCB1 on {n} bins": a.Discretized(a.UCB1(), n) for n in (10, 3, 30)}
-        others = {
-            "Thompson sampling on 10 bins": a.Discretized(thompson, 10),
-            "ε-greedy on 10 bins": a.Discretized(a.EpsilonGreedy(0.1), 10),
-        }
-        return zooming | grids | others
+        grids["Thompson sampling on 10 bins"] = a.Discretized(thompson, 10)
+        grids["ε-greedy on 10 bins"] = a.Discretized(a.EpsilonGreedy(0.1), 10)
+        return zooming | grids
     if family is Family.PER_CONTEXT:
         return {
-            f"UCB for each context, c = {sigma:g}": a.PerContext(a.UCB(sigma)),
-            f"UCB, blind to contexts, c = {sigma:g}": a.UCB(sigma),
+            f"UCB for each context, c = {scale / 2:.3g}": a.PerContext(a.UCB(scale / 2)),
+            f"UCB, blind to contexts, c = {scale / 2:.3g}": a.UCB(scale / 2),
             "ε-greedy for each context": a.PerContext(a.EpsilonGreedy(0.1)),
             "ε-greedy, blind to contexts": a.EpsilonGreedy(0.1),
             "Thompson sampling for each context": a.PerContext(thompson),
@@ -171,17 +176,17 @@ def lecture_agents(env: gym.Env[Any, Any], task: a.Task) -> dict[str, Any]:
         shared = family is Family.SHARED_LINEAR
         return {
             "OFUL" if shared else "LinUCB": a.OFUL() if shared else a.LinUCB(),
-            f"UCB, blind to features, c = {sigma:g}": a.UCB(sigma),
-            "Linear Thompson sampling": (a.SharedThompson if shared else a.LinearThompson)(sigma),
+            f"UCB, blind to features, c = {2 * scale:.3g}": a.UCB(),
+            "Linear Thompson sampling": a.SharedThompson() if shared else a.LinearThompson(),
         }
     if isinstance(env.unwrapped, NonstationaryEnv):
         return {
             "ε-greedy, sample averages": a.EpsilonGreedy(0.1),
             "ε-greedy, step size 0.5": a.EpsilonGreedy(0.1, step_size=0.5),
             "ε-greedy, step size 0.1": a.EpsilonGreedy(0.1, step_size=0.1),
-            f"UCB, c = {2 * sigma:g}": a.UCB(2 * sigma),
-            f"UCB, window of 25, c = {2 * sigma:g}": a.SlidingWindowUCB(25, 2 * sigma),
-            f"UCB, discount 0.93, c = {sigma:g}": a.DiscountedUCB(0.93, sigma),
+            f"UCB, c = {scale:.3g}": a.UCB(scale),
+            f"UCB, window of 25, c = {scale:.3g}": a.SlidingWindowUCB(25, scale),
+            f"UCB, discount 0.93, c = {scale / 2:.3g}": a.DiscountedUCB(0.93, scale / 2),
         }
     if is_bounded(task):
         return {
@@ -193,14 +198,14 @@ def lecture_agents(env: gym.Env[Any, Any], task: a.Task) -> dict[str, Any]:
             "Exp3": a.Exp3(),
         }
     return {
-        f"UCB, c = {2 * sigma:g}": a.UCB(2 * sigma),
+        f"UCB, c = {2 * scale:.3g}": a.UCB(),
         "ε-greedy, ε = 0.1": a.EpsilonGreedy(0.1),
         "ε-greedy, ε = 0.3": a.EpsilonGreedy(0.3),
         "Greedy": a.Greedy(),
-        "Optimistic, starts at 5": a.Optimistic(5, step_size=0.3),
-        f"UCB, c = {sigma / 2:g}": a.UCB(sigma / 2),
-        "Gradient, step size 0.1": a.GradientBandit(0.1),
-        "Gradient, step size 0.4": a.GradientBandit(0.4),
+        f"Optimistic, starts at {task.center + 5 * scale:.4g}": a.Optimistic(step_size=0.3),
+        f"UCB, c = {scale / 2:.3g}": a.UCB(scale / 2),
+        f"Gradient, step size {0.1 / scale:.3g}": a.GradientBandit(),
+        f"Gradient, step size {0.4 / scale:.3g}": a.GradientBandit(0.4 / scale),
         "Thompson sampling": thompson,
     }
 

@@ -19,9 +19,8 @@ function violin(problem, layers, i, x, y, range, halfWidth) {
   const [a, b, mean] = [layers.alpha?.[i], layers.beta?.[i], layers.centre[i]];
   const spread = layers.spread?.[i] ?? (high - low) * Math.sqrt((a * b) / (a + b + 1)) / (a + b);
   if (!(spread > 0)) return null;
-  const ends = layers.spread ? range : problem.range;
-  const from = Math.max(ends[0], mean - 4 * spread);
-  const to = Math.min(ends[1], mean + 4 * spread);
+  const from = Math.max(range[0], layers.spread ? -Infinity : low, mean - 4 * spread);
+  const to = Math.min(range[1], layers.spread ? Infinity : high, mean + 4 * spread);
   const levels = upTo(61).map((j) => from + ((to - from) * j) / 60);
   const logs = levels.map((level) => {
     if (layers.spread) return -0.5 * ((level - mean) / spread) ** 2;
@@ -45,9 +44,12 @@ function beliefMarks(view, columns, y, i, x, r) {
     const value = layers[name]?.[i];
     if (value === undefined || Number.isNaN(value)) return null;
     if (value >= range[0] && value <= range[1]) return MARKS[name][1](x, y(value), r);
-    return [arrow("beyond", x, inside(value), r, value > range[1] ? 1 : -1),
-      value === Infinity && columns.width > 2 * em()
-        && label("tick", x + 2 * r, inside(value) + 1.5 * r, "∞")];
+    const sign = value > range[1] ? 1 : -1;
+    // The value that decides is still given, as a number.
+    const text = layers[name] === decidingLayer(layers) && fixed(value, Math.min(problem.decimals, 2));
+    return [arrow("beyond", x, inside(value), r, sign),
+      text && columns.width > (0.6 + 0.5 * text.length) * em() && columns.n
+        && label("tick middle halo", x, inside(value) + sign * (1.5 * r + 0.6 * em()), text)];
   };
   const foot = layers.lower?.[i] ?? layers.estimate?.[i];
   const head = (layers.upper ?? layers.index)?.[i];
@@ -111,12 +113,18 @@ function estimateTrails({ trails, range, t }, columns, y) {
 function barMarks({ layers, problem, likeliest }, name, columns, top, bottom) {
   const finite = layers[name].filter(Number.isFinite);
   const range = name === "chance" ? [0, likeliest] : [least([0, ...finite]), most([0, ...finite])];
+  // An infinite bar is longer than any other, and ends in an arrow.
+  const beyond = 0.5 * (range[1] - range[0]) || 1;
+  if (layers[name].includes(Infinity)) range[1] += beyond;
+  if (layers[name].includes(-Infinity)) range[0] -= beyond;
   const y = scale(range[0], range[1] > range[0] ? range[1] : 1, bottom, top + 2.2 * em());
   const bars = layers[name].map((value, i) => {
-    const [x, end] = [columns.centre(i), y(Number.isFinite(value) ? value : 0)];
+    const [x, end] = [columns.centre(i), y(Number.isNaN(value) ? 0 : clamp(value, ...range))];
     return [
       box("bar", x - 0.3 * columns.width, Math.min(end, y(0)), 0.6 * columns.width,
         Math.abs(end - y(0))),
+      Math.abs(value) === Infinity && arrow("endless", x, end + 2 * Math.sign(value),
+        Math.min(0.2 * columns.width, 0.34 * em()), Math.sign(value)),
       columns.width > 2.4 * em() && label("value middle", x, Math.min(end, y(0)) - 0.6 * em(),
         fixed(value, name === "chance" ? 2 : problem.decimals)),
     ];
@@ -172,6 +180,7 @@ function pointTarget(onPoint, { left, right }, top, bottom) {
 /**
  * Rewards and beliefs over the arms at pull `view.t`, and a legend.
  * With `view.pooled`, the rewards of other contexts are drawn too.
+ * With `view.zoomed`, the axis holds the means and few rewards.
  * `view.means` is null while the truth is hidden, and `view.bare` leaves out the arms' labels.
  * Only Play gives `view.onPoint`: what a click on a curve calls, or false if clicks do nothing.
  */
@@ -189,7 +198,7 @@ function armsChart(view, width, height, description) {
   const held = Object.values(layers)[0]?.length ?? 0;
   const toBeat = most(decidingLayer(layers) ?? []);
   const paid = (name) => (pull) => rewardMark(view, columns, y, name, pull);
-  const offChart = pulls.some(({ here, reward }) => here && reward !== clamp(reward, ...range));
+  const offChart = view.zoomed || pulls.some(({ here, reward }) => here && reward !== clamp(reward, ...range));
   const chart = picture(width, height, description,
     columns.width > 6 && upTo(columns.n ?? 0).filter((i) => i % 2 === 0).map((i) =>
       box("stripe", left + i * columns.width, top, columns.width, bottom - top)),

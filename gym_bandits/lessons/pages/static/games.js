@@ -19,6 +19,7 @@ function layersAt(run, t) {
 const sum = (numbers) => numbers.reduce((total, x) => total + x, 0);
 const least = (numbers) => numbers.reduce((a, b) => Math.min(a, b), Infinity);
 const most = (numbers) => numbers.reduce((a, b) => Math.max(a, b), -Infinity);
+const runningTotals = (numbers, total = 0) => numbers.map((x) => (total += x));
 const upTo = (n) => Array.from({ length: n }, (_, i) => i);
 const plural = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
 
@@ -26,6 +27,21 @@ function fixed(x, decimals) {
   if (Number.isNaN(x)) return "–";
   const text = Number.isFinite(x) ? Math.abs(x).toFixed(decimals) : "∞";
   return x < 0 && Number(text) !== 0 ? `−${text}` : text;
+}
+
+/**
+ * A range around the means of all games, if they would merge on an axis that holds the rewards, as
+ * click rates do. Otherwise null.
+ */
+function closeUp(problem) {
+  if (problem.closeUp === undefined) {
+    const means = problem.games.flatMap((game) => [game, ...game.runs]).flatMap((each) => each.means?.flat() ?? []);
+    const [low, high, [bottom, top]] = [least(means), most(means), problem.range];
+    const around = [low - (high - low), high + (high - low)];
+    const merged = high > low && high - low < 0.1 * (top - bottom);
+    problem.closeUp = merged ? around.map((y) => (problem.bounded ? clamp(y, bottom, top) : y)) : null;
+  }
+  return problem.closeUp;
 }
 
 const armName = (game, arm) => (game.names ? `${arm} (${game.names[arm]})` : `${arm}`);

@@ -4,7 +4,8 @@ const MODES = { Play: playView, Watch: watchView };
 const byId = (id) => document.getElementById(id);
 const recordings = JSON.parse(byId("recordings").textContent);
 const titles = recordings.map(({ title }) => title);
-const stores = recordings.map(({ id }) => storeFor(id));
+const pageKey = recordings.map(({ key }) => key).join("-");
+const stores = recordings.map((_, i) => storeFor(`${pageKey} ${i}`));
 const inNotebook = location.href === "about:srcdoc";
 let lessons = [];
 let place = null; // the problem's index, and the mode or null for the problem's default
@@ -12,9 +13,10 @@ let view = null;
 
 /** "Show the truth" is one setting for all tabs. */
 const truthSetting = {
-  shown: stores[0].read("truth") ?? true,
+  get shown() {
+    return stores[0].read("truth") ?? true;
+  },
   set(shown) {
-    this.shown = shown;
     stores[0].write("truth", shown);
     if (place) correctAddress();
   },
@@ -57,9 +59,13 @@ async function goFromView(mode) {
 async function show(wanted) {
   place = wanted;
   const i = place.problem;
-  lessons[i] ??= unpack(recordings[i].data).then((problem) => lessonOf(problem, stores[i]));
+  lessons[i] ??= unpack(recordings[i].data).then((problem) => {
+    migrate(problem, recordings[i].id, stores[i], titles.length > 1);
+    return lessonOf(problem, stores[i]);
+  });
   const lesson = await lessons[i];
   if (wanted !== place) return; // another was chosen meanwhile
+  catchUp(lesson);
   place.mode ??= lesson.problem.obstacle ? "Watch" : "Play";
   correctAddress();
   selectSwitch(byId("modes"), Object.keys(MODES).indexOf(place.mode));
@@ -73,19 +79,27 @@ async function show(wanted) {
   const root = html("div", { id: "view", "data-problem": titles[i] });
   byId("view").replaceWith(root);
   fill(byId("about"), titles.length === 1 && html("b", {}, `${titles[0]}. `), lesson.problem.about);
-  view = MODES[place.mode](root, lesson, { go: goFromView, truthSetting });
+  view = MODES[place.mode](root, lesson, { go: goFromView, redraw: () => show(place), truthSetting });
   view.draw();
 }
 
 fill(byId("modes"), switches("View", Object.keys(MODES), (i) => navigate({ mode: Object.keys(MODES)[i] })));
 fill(byId("problems"), titles.length > 1 && switches("Problem", titles, (problem) => navigate({ problem })));
 addEventListener("popstate", followAddress);
+addEventListener("storage", async () => { // another window has stored something
+  const lesson = await lessons[place.problem];
+  if (lesson && catchUp(lesson)) show(place);
+});
 addEventListener("keydown", (event) => {
   if (!event.ctrlKey && !event.metaKey && !event.altKey) view?.onKey?.(event);
 });
 byId("forget").addEventListener("click", (event) => {
-  for (const store of stores) store.clear();
-  truthSetting.set(truthSetting.shown);
+  const { shown } = truthSetting;
+  for (const store of stores) {
+    store.clear();
+    store.write("migrated", true); // or an earlier release's games would return
+  }
+  truthSetting.set(shown);
   lessons = [];
   event.target.closest("details").open = false;
   goFromView("Play");

@@ -1,13 +1,16 @@
 // Play: the student's pulls are looked up in the tables of what each arm would have paid.
 
 const POINTS = 100; // [0, 1] is snapped to hundredths
+const DOUBLE_TAP_MS = 1000;
 
 const newPlay = (game) => ({ game, actions: [], rewards: [], regrets: [], burst: 1, point: 0.5 });
+
+const columnOf = (problem, action) => (problem.arms ? action : Math.round(action * POINTS));
 
 const finished = ({ problem, play }) => play.actions.length === problem.horizon;
 const underWay = (lesson) => lesson.play.actions.length > 0 && !finished(lesson);
 
-function playView(root, lesson, { go }) {
+function playView(root, lesson, { go, redraw }) {
   const { problem } = lesson;
   if (problem.obstacle) {
     fill(root, html("div", { class: "card" },
@@ -15,13 +18,13 @@ function playView(root, lesson, { go }) {
       button("Watch the agents", () => go("Watch"), { class: "primary" })));
     return { draw() {} };
   }
-  const mine = lesson.play;
+  const mine = lesson.reviewed ?? lesson.play;
   const game = problem.games[mine.game];
   const shown = (x) => fixed(x, problem.decimals);
   const earned = (x) => fixed(x, problem.rewardDecimals);
   const observed = problem.observed && game.seen[0] !== null;
   const inContexts = observed && typeof game.seen[0] === "number";
-  const over = () => finished(lesson);
+  const over = () => mine.actions.length === problem.horizon;
   let lookingAt = problem.horizon - 1;
 
   const [score, seen, chart, lookBack] = [html("dl", { class: "figures large" }),
@@ -46,10 +49,13 @@ function playView(root, lesson, { go }) {
   const spareHeight = innerHeight - (chart.getBoundingClientRect().top + scrollY) - aroundChart;
 
   function onKey(event) {
-    if (event.key === "Enter" && event.target === aim) pull(mine.point);
+    if (event.key === "Enter" && controls.contains(event.target)) {
+      if (event.repeat) event.preventDefault(); // a held key is one press
+      else if (event.target === aim) pull(mine.point);
+    }
     if (!problem.arms || !/^\d$/.test(event.key)) return;
     event.preventDefault(); // or a menu with the focus would jump to that digit
-    if (Number(event.key) < problem.arms) pull(Number(event.key));
+    if (!event.repeat && Number(event.key) < problem.arms) pull(Number(event.key));
   }
 
   function pullPoint(x) {
@@ -61,20 +67,30 @@ function playView(root, lesson, { go }) {
   const pulledAt = (t) => actionName(problem, game, mine.actions[t])
     + (inContexts ? ` in context ${rowAt(game.seen, t)}` : "");
 
+  /** The rewards of the last press, which may have made several pulls. */
+  const lastPress = () => mine.rewards.slice(-(mine.pressed ?? 1));
+
+  function lastPressReport() {
+    const [t, paid] = [mine.actions.length, lastPress()];
+    const pulls = paid.length > 1 ? `Pulls ${t - paid.length + 1}–${t}` : `Pull ${t}`;
+    return [`${pulls}: ${pulledAt(t - 1)} paid `, earned(sum(paid)), paid.length > 1 ? " in all" : ""];
+  }
+
   function pull(action) {
     if (over()) return;
-    const column = problem.arms ? action : Math.round(action * POINTS);
+    // If another window has played on, this press was meant for a position that is gone.
+    if (catchUp(lesson) || mine !== lesson.play) return redraw();
+    const column = columnOf(problem, action);
     const first = mine.actions.length;
     for (let t = first; t < Math.min(first + mine.burst, problem.horizon); t++) {
       mine.actions.push(action);
       mine.rewards.push(rowAt(game.pays, t)[column]);
       mine.regrets.push(rowAt(game.regrets, t)[column]);
     }
-    lesson.store.write("play", mine);
-    const [t, paid] = [mine.actions.length, mine.rewards.slice(first)];
-    announce(`Pull ${t}: ${pulledAt(t - 1)} paid ${earned(sum(paid))}`
-      + (paid.length > 1 ? ` in ${paid.length} pulls.` : ".")
-      + (inContexts && !over() ? ` Now context ${rowAt(game.seen, t)}.` : ""));
+    mine.pressed = mine.actions.length - first;
+    savePlay(lesson);
+    announce(`${lastPressReport().join("")}.`
+      + (inContexts && !over() ? ` Now context ${rowAt(game.seen, mine.actions.length)}.` : ""));
     if (over()) finish();
     draw();
     // Scrolling to the result would bring its buttons under a finger that is still tapping.
@@ -84,7 +100,7 @@ function playView(root, lesson, { go }) {
   function finish() {
     markSeen(lesson, mine.game);
     for (const input of [...arms, aim, lever]) input.disabled = true;
-    fill(side, verdict(lesson, go));
+    fill(side, verdict(lesson, mine, go));
     if (game.means.length > 1) {
       const back = slider("Look back at pull", 1, problem.horizon, 1, (n) => {
         lookingAt = n - 1;
@@ -111,7 +127,8 @@ function playView(root, lesson, { go }) {
     const { parts: [drawn, key], columns } = armsChart({
       problem, game, pulls, t, means,
       layers: problem.arms ? { average } : { average, point: tried },
-      range: rangeOf([...problem.range, ...(means?.flat() ?? []), ...average.filter(Number.isFinite)]),
+      range: playRange(problem, means, average),
+      zoomed: Boolean(closeUp(problem)),
       moving: over() && game.means.length > 1 && !observed,
       chosen: problem.arms || over() ? lastHere : mine.point,
       bare: aligned,
@@ -144,12 +161,13 @@ function playView(root, lesson, { go }) {
     refill(seen, sight(problem, game, rowAt(game.seen, t)));
     // Its "Another game" would now discard a game under way.
     if (made && headStart) headStart.querySelector("button")?.setAttribute("disabled", "");
-    if (over()) fill(lastPull, gameOver(lesson, side));
-    else if (made) fill(lastPull, `Pull ${made}: ${pulledAt(made - 1)} paid `, html("b", {}, earned(mine.rewards.at(-1))));
+    if (over()) fill(lastPull, gameOver(problem, mine, side));
+    else if (made) fill(lastPull, lastPressReport().map((text, i) => (i === 1 ? html("b", {}, text) : text)));
     else fill(lastPull, "Try to earn more than the agents do.");
+    const latest = end === made ? lastPress() : [mine.rewards[t]];
     fill(score, figures([
       ["Pulls", `${end} of ${problem.horizon}`],
-      ["Last reward", earned(mine.rewards[end - 1] ?? NaN)],
+      [latest.length > 1 ? `Last ${latest.length} pulls` : "Last reward", earned(made ? sum(latest) : NaN)],
       ["Total", earned(sum(mine.rewards.slice(0, end)))],
     ]));
   }
@@ -159,6 +177,14 @@ function playView(root, lesson, { go }) {
   return { draw, onKey, first: arms[0] ?? aim };
 }
 
+/** While the means are secret, the axis closes in only on rare rewards, and holds every average. */
+function playRange(problem, means, averages) {
+  const close = closeUp(problem);
+  if (close && means) return rangeOf(close);
+  const rare = close && problem.bounded && close[0] === problem.range[0];
+  return rangeOf([...(rare ? close : problem.range), ...(means?.flat() ?? []), ...averages.filter(Number.isFinite)]);
+}
+
 /** The first game after the student's that has not been seen, or else simply the next. */
 function nextGame({ problem, play, seenGames }) {
   const order = upTo(problem.games.length).map((i) => (play.game + 1 + i) % problem.games.length);
@@ -166,9 +192,11 @@ function nextGame({ problem, play, seenGames }) {
 }
 
 function startGame(lesson, game, go) {
-  if (lesson.play.actions.length) markSeen(lesson, lesson.play.game);
-  lesson.play = { ...newPlay(game), burst: lesson.play.burst };
-  lesson.store.write("play", lesson.play);
+  if (!catchUp(lesson)) { // never discard pulls that this window has not shown
+    if (lesson.play.actions.length) markSeen(lesson, lesson.play.game);
+    lesson.play = { ...newPlay(game), burst: lesson.play.burst };
+    savePlay(lesson);
+  }
   go("Play");
 }
 
@@ -181,10 +209,22 @@ const restartControl = (lesson, go) => html("details", {},
   button("Discard my pulls and restart", () => startGame(lesson, lesson.play.game, go)));
 
 /** On a narrow screen the results are out of sight below the game, so a link leads to them. */
-const gameOver = (lesson, results) => [
-  html("b", {}, html("span", { class: "beside-results" }, "Game over. "), `${standings(lesson).result}. `),
-  button("Results below ↓", () => results.scrollIntoView(), { class: "link above-results" }),
-];
+function gameOver(problem, mine, results) {
+  function scrollToResults(tap) {
+    results.scrollIntoView();
+    // The second tap of a double tap would land on whatever has scrolled under the finger.
+    addEventListener("click", (next) => {
+      const near = Math.hypot(next.clientX - tap.clientX, next.clientY - tap.clientY) < 2 * em();
+      if (!tap.detail || !near || next.timeStamp - tap.timeStamp > DOUBLE_TAP_MS) return;
+      next.preventDefault();
+      next.stopPropagation();
+    }, { capture: true, once: true });
+  }
+  return [
+    html("b", {}, html("span", { class: "beside-results" }, "Game over. "), `${standings(problem, mine).result}. `),
+    button("Results below ↓", scrollToResults, { class: "link above-results" }),
+  ];
+}
 
 function headStartNote(lesson, go) {
   const { problem, play, seenGames } = lesson;
@@ -213,6 +253,7 @@ function briefing(lesson, observed, go) {
     !observed && labelled("Pulls for each press", menu(bursts, mine.burst, (n) => {
       mine.burst = n;
     })),
+    finishedGames(lesson, go),
     restartControl(lesson, go),
   ];
 }

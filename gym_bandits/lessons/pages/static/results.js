@@ -17,7 +17,7 @@ function ordinal(n) {
 }
 
 /** The student and the agents, highest earnings first. Equal earnings, as shown, share a place. */
-function standings({ problem, play: mine }) {
+function standings(problem, mine) {
   const total = (run) => Number(sum(run.rewards).toFixed(problem.rewardDecimals));
   const agents = problem.agents.map(({ name }, i) => {
     const all = problem.games.map((game) => sum(game.runs[i].regrets));
@@ -32,10 +32,10 @@ function standings({ problem, play: mine }) {
 }
 
 /** The ranking of this game, with each agent's regret in the other games behind it. */
-function verdict(lesson, go) {
-  const { problem, play: mine } = lesson;
+function verdict(lesson, mine, go) {
+  const { problem, reviewed } = lesson;
   const shown = (x) => fixed(x, problem.decimals);
-  const { you, agents, players, result } = standings(lesson);
+  const { you, agents, players, result } = standings(problem, mine);
   const everything = [0, you.regret, ...agents.flatMap((agent) => agent.all)];
   const percent = scale(least(everything), most(everything) || 1, 0, 100);
   const at = (kind, regret) => html("i", { class: kind, style: `left: ${percent(regret)}%` });
@@ -60,9 +60,10 @@ function verdict(lesson, go) {
   return [
     html("div", { class: "row" },
       html("h2", { tabindex: -1 }, result),
-      anotherGameButton(lesson, go, { class: "primary" })),
+      reviewed ? button(`Back to game ${lesson.play.game + 1}`, () => review(lesson, null, go), { class: "primary" })
+        : anotherGameButton(lesson, go, { class: "primary" })),
     html("p", {},
-      `You earned ${fixed(you.earned, problem.rewardDecimals)}. Your `, html("b", {}, "regret"),
+      `In game ${mine.game + 1} you earned ${fixed(you.earned, problem.rewardDecimals)}. Your `, html("b", {}, "regret"),
       ` is ${shown(you.regret)}: `,
       problem.hindsight ? "the best single arm in hindsight" : "the best choice at every pull",
       " would earn that much more, on average. ",
@@ -76,8 +77,24 @@ function verdict(lesson, go) {
     html("p", { class: "note" }, variation(agents, shown),
       problem.games.length > 1 && " Above, a dot is this game and a tick is another.",
       problem.shared === "means" && " Every game on this page has these same means."),
-    restartControl(lesson, go),
+    finishedGames(lesson, go),
+    !reviewed && restartControl(lesson, go),
   ];
+}
+
+/** Show a finished game, or with null the current one, which is left as it is meanwhile. */
+function review(lesson, result, go) {
+  lesson.reviewed = result;
+  go("Play");
+}
+
+/** Links to the finished games, apart from the current one. */
+function finishedGames(lesson, go) {
+  const earlier = finished(lesson) ? lesson.results.slice(0, -1) : lesson.results;
+  const link = (result) => button(`Game ${result.game + 1}: ${standings(lesson.problem, result).result}`,
+    () => review(lesson, result, go), { class: "link" });
+  return earlier.length > 0 && html("div", { class: "finished" }, html("h3", {}, "Your finished games"),
+    html("ul", {}, earlier.map((result) => html("li", {}, link(result)))));
 }
 
 /** How much one game varies, told of the agent that is best over all of them. */

@@ -1,6 +1,7 @@
-// What the browser keeps between visits. Where storage is forbidden or full, the page works
-// without it. All files on a disk may share one storage, so each key has the data's hash.
+// What the browser keeps between visits. All of its windows share that storage, and all files on a
+// disk may too. So every key names its page, and a window reads its game again before changing it.
 
+/** The result of `use`, or null where storage is forbidden or full. */
 function withStorage(use) {
   try {
     return use(localStorage);
@@ -10,25 +11,74 @@ function withStorage(use) {
   }
 }
 
-/** Named values that belong to the recording with this id. */
+const unsaved = new Map(); // what the browser refused to store; it lasts until the page is closed
+
+/** Store all that is waiting, and let the page say whether that worked. */
+function flush() {
+  for (const [key, text] of unsaved) {
+    withStorage((storage) => {
+      storage.setItem(key, text);
+      unsaved.delete(key);
+    });
+  }
+  document.getElementById("saved").hidden = unsaved.size > 0;
+  document.getElementById("unsaved").hidden = unsaved.size === 0;
+}
+
+const storedKeys = () => [...new Set([...(withStorage(Object.keys) ?? []), ...unsaved.keys()])];
+
+/** Named values whose keys begin with this id. */
 function storeFor(id) {
   const key = (name) => `gym-bandits ${id} ${name}`;
+  const names = () => storedKeys().filter((each) => each.startsWith(key("")))
+    .map((each) => each.slice(key("").length));
   return {
-    read: (name) => JSON.parse(withStorage((storage) => storage.getItem(key(name)))),
-    write: (name, value) => withStorage((storage) => storage.setItem(key(name), JSON.stringify(value))),
-    clear: () => withStorage((storage) => Object.keys(storage)
-      .filter((name) => name.startsWith(key(""))).forEach((name) => storage.removeItem(name))),
+    names,
+    read: (name) => JSON.parse(unsaved.get(key(name)) ?? withStorage((storage) => storage.getItem(key(name)))),
+    write(name, value) {
+      unsaved.set(key(name), JSON.stringify(value));
+      flush();
+    },
+    clear() {
+      for (const name of names()) {
+        unsaved.delete(key(name));
+        withStorage((storage) => storage.removeItem(key(name)));
+      }
+    },
   };
 }
 
-/** A problem, with the student's game, the state of Watch and the games that have been seen. */
+/**
+ * A problem, with the student's current game (`play`), their finished games (`results`), the one of
+ * those that is on show (`reviewed`), the state of Watch and the games that have been seen.
+ */
 function lessonOf(problem, store) {
-  return {
-    problem, store,
-    play: store.read("play") ?? newPlay(0),
-    watch: store.read("watch") ?? newWatch(problem),
-    seenGames: new Set(store.read("seen")),
-  };
+  const lesson = { problem, store, play: store.read("play") ?? newPlay(0), results: [], reviewed: null,
+    watch: store.read("watch") ?? newWatch(problem) };
+  catchUp(lesson);
+  return lesson;
+}
+
+/** Take over what other windows have stored. Returns whether they changed the student's games. */
+function catchUp(lesson) {
+  const { store } = lesson;
+  const progress = ({ game, actions }) => `${game} ${actions}`;
+  const play = store.read("play") ?? newPlay(0);
+  const results = store.names().filter((name) => name.startsWith("result ")).sort().map(store.read);
+  const changed = progress(play) !== progress(lesson.play) || results.length !== lesson.results.length;
+  if (changed) Object.assign(lesson, { play, results, reviewed: null });
+  lesson.seenGames = new Set(store.read("seen"));
+  return changed;
+}
+
+/** Each finished game has a key of its own, so nothing that is stored later can replace it. */
+function savePlay(lesson) {
+  const { store, play, results } = lesson;
+  if (finished(lesson)) {
+    store.write(`result ${Date.now()} ${play.game}`, play);
+    results.push(play);
+  }
+  store.write("play", play);
 }
 
 function markSeen({ seenGames, store }, game) {

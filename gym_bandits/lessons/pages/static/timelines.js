@@ -1,7 +1,9 @@
 // The charts that have the pulls along their axis.
 
 function pullAxis(problem, x, y) {
-  const whole = ticks(0, problem.horizon, 5).filter(([t]) => Number.isInteger(t));
+  // `ticks` may give a quarter more than is asked for, and each needs its digits and a gap.
+  const room = (x(problem.horizon) - x(0)) / (1.25 * em() * (0.55 * `${problem.horizon}`.length + 0.6));
+  const whole = ticks(0, problem.horizon, clamp(room, 1, 5)).filter(([t]) => Number.isInteger(t));
   return whole.map(([t]) => label("tick middle", x(t), y, `${t}`));
 }
 
@@ -32,10 +34,7 @@ function historyChart({ problem, game, pulls, means }, width) {
 
 /** The total regret of each run up to pull t. The first is solid, and the second dashed. */
 function regretChart(problem, runs, names, t, width) {
-  const totals = runs.map((run) => {
-    let total = 0;
-    return [0, ...run.regrets.map((regret) => (total += regret))];
-  });
+  const totals = runs.map((run) => [0, ...runningTotals(run.regrets)]);
   const range = rangeOf(totals.flat());
   const [left, top, bottom] = [leftMargin(problem) + em(), 0.5 * em(), 9 * em()];
   const x = scale(0, problem.horizon, left, width - em());

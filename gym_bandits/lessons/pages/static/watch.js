@@ -14,17 +14,37 @@ function newWatch(problem) {
   return { game: null, t: 0, agents: [0, second], speed: 4 };
 }
 
+/** The game after the student's. For Zooming, the other game in which it ends closest to the peak. */
+function openingGame({ problem, play }) {
+  const others = upTo(problem.games.length - 1).map((i) => (play.game + 1 + i) % problem.games.length);
+  const zooming = problem.games[0].runs.findIndex((run) => run.layers.reach);
+  const distances = others.map((i) => {
+    if (zooming < 0) return 0;
+    const { xs, means: [curve], runs } = problem.games[i];
+    const peak = xs[curve.indexOf(most(curve))];
+    return sum(runs[zooming].actions.slice(problem.horizon / 2).map((x) => Math.abs(x - peak)));
+  });
+  return others[distances.indexOf(least(distances))] ?? play.game;
+}
+
 /** Open on a game other than the one that the student is playing, or is about to play. */
 function avoidSpoiling(lesson) {
   const { problem, watch: state, play, seenGames } = lesson;
   state.game ??= play.game;
   const secret = !problem.obstacle && (underWay(lesson) || !seenGames.has(play.game));
-  if (secret && state.game === play.game) state.game = (play.game + 1) % problem.games.length;
+  if (secret && state.game === play.game) state.game = openingGame(lesson);
+}
+
+/** Whether the truth of the watched game would give away the student's current or first game. */
+function spoils(lesson) {
+  const { problem, watch: state, play, results } = lesson;
+  if (underWay(lesson)) return state.game === play.game || Boolean(problem.shared);
+  return !problem.obstacle && !results.length && (problem.games.length === 1 || Boolean(problem.shared));
 }
 
 function spoilerNote(lesson) {
   const { problem, watch: state, play } = lesson;
-  if (!underWay(lesson)) return null;
+  if (!underWay(lesson)) return spoils(lesson) && "The truth would give away your first game, so play that first.";
   if (state.game === play.game) return "This is the game that you are playing, so watching gives it away.";
   const relation = {
     means: "has the same means, so watching gives yours away",
@@ -34,18 +54,23 @@ function spoilerNote(lesson) {
 }
 
 function watchView(root, lesson, { truthSetting }) {
-  const { problem, watch: state, play } = lesson;
+  const { problem, watch: state } = lesson;
   avoidSpoiling(lesson);
-  const spoils = underWay(lesson) && (state.game === play.game || problem.shared);
-  let truth = truthSetting.shown && !spoils;
+  let truth = truthSetting.shown && !spoils(lesson);
   const last = problem.horizon - 1;
   let timer = null;
 
   const scrubber = slider("Pull", 1, problem.horizon, 1, (n) => goTo(n - 1));
   const clock = html("span", { class: "clock", "aria-hidden": "true" });
   const runner = button("Run", () => (timer === null ? run() : goTo(state.t)), { class: "primary run" });
-  const set = (name) => (value) => {
-    state[name] = value;
+  const setSpeed = (speed) => {
+    state.speed = speed;
+    draw();
+  };
+  const setGame = (game) => {
+    const spoiled = spoils(lesson);
+    state.game = game;
+    if (spoils(lesson) && !spoiled) truth = truthBox.checked = false;
     draw();
   };
   const games = problem.games.map((_, i) => [i, `${i + 1}`]);
@@ -63,16 +88,16 @@ function watchView(root, lesson, { truthSetting }) {
     truthSetting.set(truth);
     draw();
   };
+  const truthBox = control("input", { type: "checkbox", checked: truth, onchange: showTruth });
   fill(root,
     html("div", { class: "controls" },
       html("div", { class: "transport", role: "group", "aria-label": "Move through the game" },
         button("Back", () => goTo(state.t - 1)), runner, button("Step", () => goTo(state.t + 1)),
         clock, scrubber),
       html("div", { class: "options" },
-        labelled("Speed", menu(SPEEDS, state.speed, set("speed"))),
-        labelled("Game", menu(games, state.game, set("game"))),
-        html("label", {}, control("input", { type: "checkbox", checked: truth, onchange: showTruth }),
-          "Show the truth"))),
+        labelled("Speed", menu(SPEEDS, state.speed, setSpeed)),
+        labelled("Game", menu(games, state.game, setGame)),
+        html("label", {}, truthBox, "Show the truth"))),
     spoiler, html("div", { class: "stage" }, pair, regret));
   root.classList.add("watch");
 
@@ -124,11 +149,9 @@ function watchView(root, lesson, { truthSetting }) {
     const runs = watched.map((i) => game.runs[i]);
     fill(regrets, truth && regretChart(problem, runs,
       watched.map((i) => problem.agents[i].name), state.t, regrets.clientWidth));
-    const ranges = runs.map((each) => (each.range ??= gameRange(problem, each, game)));
-    const deciding = runs.map((each) => decidingValue(each, state.t));
-    const range = widened([least(ranges.flat()), most(ranges.flat())], deciding);
+    const ranges = axisRanges(problem, game, runs, state.t);
     // Both texts come first, since the taller decides how much room is left for the charts.
-    const drawn = panels.map((panel) => panel.drawText(range, truth));
+    const drawn = panels.map((panel, side) => panel.drawText(ranges[side], truth));
     for (const each of drawn) each?.drawCharts();
     return drawn.map((each) => each?.spoken ?? "");
   }
@@ -177,6 +200,7 @@ function agentPanel(problem, state, side, redraw) {
     const moving = means.length > 1 && !problem.observed;
     const view = {
       problem, game, layers, pulls, t, moving, range, pooled, counting,
+      zoomed: Boolean(closeUp(problem)),
       means: truth ? means : null,
       trails: moving && problem.arms && !layers.centre && (run.layers.estimate ?? run.layers.values),
       counts: layers[counting] ?? upTo(problem.arms ?? 0).map(tally),
@@ -190,9 +214,9 @@ function agentPanel(problem, state, side, redraw) {
     fill(why, html("p", {}, run.why[t]), html("div", {}, longest));
     fill(seen,
       html("dl", { class: "figures" }, figures([
-        ["This reward", paid(run.rewards[t])],
-        ["Total reward", paid(sum(run.rewards.slice(0, t + 1)))],
-        truth && ["Total regret", shown(sum(run.regrets.slice(0, t + 1)))],
+        ["This reward", steadyNumber(run.rewards, t, paid)],
+        ["Total reward", steadyNumber(runningTotals(run.rewards), t, paid)],
+        truth && ["Total regret", steadyNumber(runningTotals(run.regrets), t, shown)],
       ])),
       inContexts && sight(problem, game, rowAt(sights, t)));
     refill(features, !inContexts && sight(problem, game, rowAt(sights, t)));
@@ -208,6 +232,23 @@ function agentPanel(problem, state, side, redraw) {
   }
 
   return { element, drawText };
+}
+
+/** Number t of a series, in the room that the widest needs, so that a line wraps alike at every pull. */
+const steadyNumber = (series, t, format) => html("span",
+  { class: "steady", "data-widest": `${format(least(series))}\n${format(most(series))}` }, format(series[t]));
+
+/** The range of each run's axis at pull t. Two share one, unless that would flatten either chart. */
+function axisRanges(problem, game, runs, t) {
+  if (closeUp(problem)) return runs.map(() => rangeOf(closeUp(problem)));
+  const span = (values) => most(values) - least(values);
+  const joined = (ranges) => {
+    const all = ranges.flat();
+    const alike = ranges.every((range) => span(range) >= 0.7 * span(all));
+    return ranges.map((range) => (alike ? [least(all), most(all)] : range));
+  };
+  const ranges = joined(runs.map((run) => (run.range ??= gameRange(problem, run, game))));
+  return ranges.map((range, i) => widened(range, [decidingValue(runs[i], t)]));
 }
 
 /** The bound, index or draw that decided pull t. It is infinite if there was none. */
