@@ -201,6 +201,7 @@ def _history_parts(old: Record) -> tuple[Any, ...]:
         own = getattr(old.problem, "observations", Contexts(0, 1))
         if hasattr(old.own, "shifts"):
             own = Categories(*np.array([own.low, own.high], np.int64).reshape(2, *own.shape))
+            old.problem.observations = own
     return old.problem, own, old.first_amount - old.first_arm, old.horizon
 
 
