@@ -21,7 +21,6 @@ class Random(Agent):
     """
 
     continuous = True
-    _feedback = False
 
     def reset(self, task: Task) -> None:
         self._actions = checked_task(task).actions

@@ -30,8 +30,10 @@ class Versioned:
             cls.__setstate__ = _reading_version(cls.__setstate__)  # type: ignore[method-assign]
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        # A decorator may have replaced `__setstate__` since the class was made.
+        is_read = hasattr(type(self).__setstate__, "reads_version")
         match reduced := super().__reduce_ex__(protocol):
-            case (make, arguments, state, *rest) if state is not None:
+            case (make, arguments, state, *rest) if is_read and state is not None:
                 return make, arguments, (MARK, VERSION, state), *rest
         return reduced
 

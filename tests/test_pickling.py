@@ -33,6 +33,13 @@ class AsList(agents.UCB):
         vars(self).update(state)
 
 
+class Patched(agents.UCB):
+    pass
+
+
+Patched.__setstate__ = lambda self, state: vars(self).update(state)
+
+
 class Slotted(agents.UCB):
     __slots__ = ("extra",)
 
@@ -50,7 +57,7 @@ def taught(cls):
     return agent
 
 
-@pytest.mark.parametrize("cls", [agents.UCB, OwnState, CallsSuper, AsList, Slotted])
+@pytest.mark.parametrize("cls", [agents.UCB, OwnState, CallsSuper, AsList, Patched, Slotted])
 def test_todays_pickles_and_copies_need_no_migration(cls, monkeypatch):
     monkeypatch.delattr(pickling, "migrations")
     agent = taught(cls)

@@ -100,7 +100,7 @@ class Dataset(Shared):
     labels: np.ndarray = field(repr=False)
     feature_names: tuple[str, ...]
     class_names: tuple[str, ...]
-    encoding: Encoding | None = field(default=None, repr=False)  # released pickles have none
+    encoding: Encoding | None = field(repr=False)  # None if it is not known
 
     @property
     def box(self) -> tuple[np.ndarray, np.ndarray]:

@@ -9,9 +9,12 @@ from gymnasium import spaces
 from gym_bandits.agents.support.observations import LARGEST_FLOAT32
 from gym_bandits.agents.support.validation import count
 from gym_bandits.envs import validation
+from gym_bandits.pickling import Versioned
 
 
-class HistoryObservation(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+class HistoryObservation(
+    Versioned, gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs
+):
     """Add the last `length` actions and rewards to the observation.
 
     The result is one float32 vector: the env's own observation (one-hot if it is discrete, and

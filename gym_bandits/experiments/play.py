@@ -16,6 +16,7 @@ from gym_bandits.agents.support.validation import count
 from gym_bandits.envs.inspection import env_and_task, spare_env
 from gym_bandits.experiments.execution.isolation import open_run, shared_by
 from gym_bandits.experiments.execution.job import check_wrappers
+from gym_bandits.pickling import Versioned
 from gym_bandits.simulation import streams
 from gym_bandits.simulation.isolation import SharedState
 from gym_bandits.simulation.run import InEnv
@@ -26,7 +27,7 @@ MAX_KEPT = 5 * 10**8  # numbers in a trajectory
 
 
 @dataclass(frozen=True, eq=False)
-class Trajectory:
+class Trajectory(Versioned):
     """The record of one run that `play` returns: arrays with one entry for each pull.
 
     Attributes:

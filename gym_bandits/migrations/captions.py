@@ -49,7 +49,7 @@ def _remade(results: Results) -> tuple[str, str | None]:
     try:
         call = ast.parse(f"make{rest.removesuffix(')' * wrappers.count('('))}", mode="eval").body
         given = {each.arg: ast.literal_eval(each.value) for each in getattr(call, "keywords", ())}
-        creator = load_env_creator(str(entry_point))
+        creator: Any = load_env_creator(str(entry_point))
         seeded = "instance_seed" in inspect.signature(creator).parameters
         if results.version in FIRST_VERSIONS and seeded:
             given.setdefault("instance_seed", 0)

@@ -26,7 +26,7 @@ from gym_bandits.envs import contextual, custom, k_armed, linear, lipschitz, non
 from gym_bandits.envs.base import GIVEN, BanditEnv
 from gym_bandits.envs.vector import BanditVectorEnv
 from gym_bandits.migrations.files import as_given
-from gym_bandits.migrations.problems import RESAMPLES
+from gym_bandits.migrations.problems import RESAMPLES, Record
 from gym_bandits.problems.base import nested
 from gym_bandits.problems.checked import Checked, DrawnRewards, checked_in
 from gym_bandits.problems.rewards import Bernoulli, Exponential, Poisson
@@ -36,7 +36,7 @@ Step = Callable[[Any, State], None]
 
 # Caches that today's agents do without. Only our own classes lose them: a subclass may use a name.
 UNUSED = """
-_best _caller _elementwise _entropies _f _last_untried _log_best _log_counts _log_rest _log_t _means
+_best _elementwise _entropies _f _last_untried _log_best _log_counts _log_rest _log_t _means
 _noted_counts _noted_values _policy _policy_at _policy_of _rate _roots _sure _u _x
 """
 
@@ -47,6 +47,8 @@ def upgrade(thing: Any) -> None:
         # Classes of `sb3` go by name, since importing them would load torch.
         if step := STEPS.get(cls) or STEPS.get(f"{cls.__module__}.{cls.__name__}"):
             step(thing, state)
+    if isinstance(state.get("_caller"), Record):
+        del state["_caller"]
     if type(thing).__module__.startswith("gym_bandits.agents."):
         for name in UNUSED.split():
             state.pop(name, None)
@@ -102,7 +104,7 @@ def _linear(agent: RidgeAgent | SharedRidgeAgent, state: State) -> None:
     if isinstance(agent, agents.LinearThompson | agents.SharedThompson) and "_indices" in state:
         _fill(state, _draws=state["_indices"])
     if encoder := state.pop("_encoder", None):
-        size = agent.weights.shape[1]
+        size = state["weights"].shape[1]
         if hasattr(encoder, "start"):
             state["_observations"] = Contexts(encoder.start, size)
         else:
@@ -155,7 +157,7 @@ def _env(env: BanditEnv, state: State) -> None:
     episode = "_started", "_pulls", "_cumulative_regret", "_last_regret", "_log", "metadata"
     kept = {name: state[name] for name in episode if name in state}
     spaces = {name: state[name] for name in ("observation_space", "action_space")}
-    options = {"resample": resample, "render_mode": env.render_mode}
+    options: Any = {"resample": resample, "render_mode": env.render_mode}
     BanditEnv.__init__(env, problem, _facts(env, problem), **spaces, **options)
     state |= kept
     if spec := state.pop("spec", state.get("_spec")):

@@ -137,7 +137,7 @@ def _slate(old: Record) -> Problem:
     return _keep(Slate(old.arms, old.slots, old.cascade), old, "ranked ranks shown clicks top")
 
 
-def _users(old: Record, cls: type[checked.Checked], *arguments: Any) -> Problem:
+def _users(old: Record, cls: Callable[..., Problem], *arguments: Any) -> Problem:
     """The wrapper around a user's problem. Sleeping and Slate had one too, and now need none."""
     if isinstance(old.problem, Sleeping | Slate):
         return old.problem
@@ -195,7 +195,7 @@ def _masked(old: Record) -> Problem:
     return _keep(new, old, available=old.available.astype(bool))
 
 
-def _history_parts(old: Record) -> tuple[Any, ...]:
+def _history_parts(old: Record) -> tuple[Any, Any, int, int]:
     own = old.own
     if isinstance(own, Record):  # from ff397a4. The wrapper around a user's problem knows the same
         own = getattr(old.problem, "observations", Contexts(0, 1))

@@ -3,14 +3,10 @@
 The fixtures are never made again, so nothing here may change what it does.
 """
 
-import inspect
-import zlib
-
 import gymnasium as gym
 import numpy as np
 
-import gym_bandits
-from gym_bandits import agents, compare, play
+from gym_bandits import agents, compare
 from gym_bandits.envs import HistoryObservation
 
 ROWS = np.random.default_rng(0).normal(size=(60, 3))
@@ -129,11 +125,6 @@ def brief(*arrays):
     return [float(x) for a in flat for x in (a.sum(), a @ np.sqrt(np.arange(1, len(a) + 1)))]
 
 
-def played(case, text):
-    run = play(make(case), agent_of(text), horizon=300, seed=zlib.crc32(case.encode()))
-    return brief(run.observations, run.actions, run.rewards, run.regrets)
-
-
 def of_results(results):
     """Every array of every outcome."""
     return {
@@ -163,76 +154,3 @@ def job(name, **options):
     case, texts = JOBS[name]
     options = {"runs": 9, "horizon": 15, "seed": 4, "compiled": False} | options
     return compare(make(case), [agent_of(text) for text in texts], **options)
-
-
-def stepped(env, steps):
-    """Go on with an env or a vector env, on fixed actions."""
-    space, seen = getattr(env, "single_action_space", env.action_space), []
-    for t in range(steps):
-        action = t % space.n if hasattr(space, "n") else np.float32([t * 0.37 % 1])
-        if hasattr(env, "num_envs"):
-            action = np.array([action] * env.num_envs)
-        obs, reward, terminated, truncated, info = env.step(action)
-        seen += [*np.ravel(obs), *np.ravel([reward, truncated, info["cumulative_regret"]])]
-        if not hasattr(env, "num_envs") and terminated:
-            env.reset()
-    return brief(seen)
-
-
-def make_vec(case, **more):
-    name, arguments = ENVS[case]
-    return gym.make_vec(name, 3, max_episode_steps=12, **arguments | more)
-
-
-def taught(agent, env, obs, rng, pulls):
-    """Go on with an agent in a loop of one's own. Returns the last observation, and the numbers."""
-    seen = []
-    for _ in range(pulls):
-        action = agent.act(obs, rng)
-        after, reward, *_ = env.step(action)
-        agent.update(obs, action, reward)
-        obs, seen = after, [*seen, action, reward]
-    views = [getattr(agent, name, None) for name in ("scores", "recommend")]
-    if isinstance(getattr(agent, "agent", None), agents.Random):
-        views = []
-    return obs, brief(seen, *(view(obs) for view in views if view))
-
-
-def parameters(function):
-    return [
-        [p.name, p.kind.name, None if p.default is p.empty else repr(p.default)]
-        for p in inspect.signature(function).parameters.values()
-    ]
-
-
-def signatures():
-    """The parameters of every public function, class and method. A property has None."""
-    from gym_bandits import envs, exercises, lessons, problems, sb3
-
-    found = {}
-    for module in gym_bandits, agents, problems, envs, sb3, lessons, lessons.bounds, exercises:
-        for name in module.__all__:
-            thing, path = getattr(module, name), f"{module.__name__}.{name}"
-            if inspect.isfunction(thing):
-                found[path] = parameters(thing)
-            for key, member in inspect.getmembers(thing) if inspect.isclass(thing) else ():
-                function = getattr(member, "fget", None) or getattr(member, "__func__", member)
-                ours = str(getattr(function, "__module__", "")).startswith("gym_bandits")
-                if ours and callable(function) and (key == "__init__" or key[0] != "_"):
-                    is_property = isinstance(member, property)
-                    found[f"{path}.{key}"] = None if is_property else parameters(member)
-    return found
-
-
-def flags():
-    import typer
-
-    from gym_bandits.cli import app
-
-    return {
-        name: {
-            " ".join([*p.opts, *p.secondary_opts]): [p.required, str(p.default)]
-            for p in command.params
-        }
-        for name, command in typer.main.get_command(app).commands.items()
-    }

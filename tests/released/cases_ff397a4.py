@@ -3,14 +3,11 @@
 The fixtures are never made again, so nothing here may change what it does.
 """
 
-import dataclasses
-import zlib
-
 import gymnasium as gym
 import numpy as np
 import pandas as pd
 
-from gym_bandits import agents, compare, play, replay, sweep
+from gym_bandits import agents, compare
 from gym_bandits.envs import HistoryObservation
 from tests.released import cases, users
 from tests.released.cases import COINS, ROWS, brief
@@ -111,13 +108,6 @@ NESTED = {
 }
 AGENTS = PLAIN | LATE | NESTED
 
-# What the docs and docstrings name of an agent's state.
-STATE = (
-    *("values", "counts", "t", "preferences", "weights", "log_weights", "alphas", "betas"),
-    *("means", "stds", "variances", "losses", "active", "points", "expected_reward"),
-)
-METHODS = ("probabilities", "exploration_rate")
-
 
 def make(case, **more):
     if case == "foreign":
@@ -131,138 +121,8 @@ def make(case, **more):
     return gym.make(name, **arguments | more)
 
 
-def make_vec(case, **more):
-    name, arguments = ENVS[case]
-    limit = {} if name == "MetaBandit-v0" else {"max_episode_steps": 12}
-    return gym.make_vec(name, 3, **arguments | limit | more)
-
-
 def agent_of(text):
     return eval(text, vars(agents) | vars(cases) | vars(users))
-
-
-def horizon_for(text, wanted):
-    """The agents that plan ahead get a horizon that they plan quickly."""
-    return min(wanted, 20 if "BayesOptimal" in text else 60 if "Gittins()" in text else wanted)
-
-
-def views(agent, obs):
-    """All that an agent shows of what it has learned."""
-    found = {name: getattr(agent, name, None) for name in STATE}
-    found |= {name: getattr(agent, name)() for name in METHODS if hasattr(agent, name)}
-    innermost = agent
-    while hasattr(innermost, "agent"):
-        innermost = innermost.agent
-    if hasattr(innermost, "scores"):
-        found |= {"scores": agent.scores(obs), "recommend": agent.recommend(obs)}
-    return {name: brief(value) for name, value in found.items() if value is not None}
-
-
-def played(env, text, horizon=80):
-    agent, seed = agent_of(text), zlib.crc32(text.encode())
-    horizon = min(horizon_for(text, horizon), getattr(env.unwrapped, "horizon", horizon))
-    run = play(env, agent, horizon=horizon, seed=seed, run=seed % 3)
-    seen = run.observations[-1]
-    numbers = np.concatenate([np.ravel(run.observations), run.actions, run.rewards, run.regrets])
-    return {"run": brief(numbers)} | views(agent, seen)
-
-
-def looped(agent, env, obs, rng, pulls, between=None):
-    """Go on with an agent in a loop of one's own. Returns the last observation, and the numbers."""
-    seen = []
-    for t in range(pulls):
-        action = agent.act(obs, rng)
-        after, reward, terminated, *_ = env.step(action)
-        agent.update(obs, action, reward)
-        obs, seen = env.reset()[0] if terminated else after, [*seen, action, reward]
-        if between and t % 9 == 8:
-            exec(between, {"agent": agent, "np": np})
-    return obs, {"run": brief(seen)} | views(agent, obs)
-
-
-def started(text, case, horizon=120, **task):
-    """An agent, its env, the first observation and the agent's generator."""
-    agent, env = agent_of(text), make(case)
-    agent.reset(dataclasses.replace(agents.Task.of(env, horizon_for(text, horizon)), **task))
-    return agent, env, env.reset(seed=3)[0], np.random.default_rng(4)
-
-
-# What a user's loop does to an agent between pulls.
-EDITS = [
-    ("EpsilonGreedy()", "agent.values[1] += 0.5"),
-    ("EpsilonGreedy()", "agent.values = agent.values * 0.5"),
-    ("EpsilonGreedy()", "agent.epsilon *= 0.8"),
-    ("Greedy()", "agent.counts[:] = 1"),
-    ("UCB()", "agent.values[2] = 0.9"),
-    ("UCB()", "agent.counts[0] = 0"),
-    ("UCB()", "agent.c *= 0.9"),
-    ("UCB1()", "agent.counts = agent.counts // 2 + 1"),
-    ("MOSS()", "agent.counts[1] += 3"),
-    ("KLUCB()", "agent.values[:] = agent.values[::-1].copy()"),
-    ("IMED()", "agent.values[3] = 0.95"),
-    ("UCBV()", "agent.values *= 0.9"),
-    ("Hopeful()", "agent.counts[2] = 1"),
-    ("GradientBandit()", "agent.preferences[0] += 0.5"),
-    ("GradientBandit()", "agent.preferences = np.zeros(4)"),
-    ("GradientBandit()", "agent.step_size *= 1.2"),
-    ("BetaThompson()", "agent.alphas[0] += 2"),
-    ("TsallisINF()", "agent.losses[1] += 2"),
-    ("Delayed(UCB(), 2)", "agent.agent.values[0] += 0.3"),
-]
-
-
-def edited(text, statement):
-    return looped(*started(text, "shuffled"), 100, statement)[1]
-
-
-def out_of_order(agent, env, obs, rng, waiting, rounds):
-    """Choose three arms at a time, and give their rewards in reverse at the next round."""
-    seen = []
-    for _ in range(rounds):
-        while waiting:
-            agent.update(obs, *waiting.pop())
-        for _ in range(3):
-            action = agent.act(obs, rng)
-            waiting.append((action, env.step(action)[1]))
-        seen += waiting
-    return {"run": brief(seen)} | views(agent, obs)
-
-
-def streamed(env, seed=5):
-    """The numbers of an env or a vector env, from `reset` with a seed and then without one."""
-    numbers = brief(env.reset(seed=seed)[0]) + cases.stepped(env, 45)
-    return numbers + brief(env.reset()[0]) + cases.stepped(env, 5)
-
-
-def facts(env):
-    """What an env shows of its hidden state."""
-    core = env.unwrapped
-    numbers = {n: brief(getattr(core, n)) for n in ("means", "table", "theta") if hasattr(core, n)}
-    names = {n: list(getattr(core, n)) for n in ("arm_names", "feature_names") if hasattr(core, n)}
-    return numbers | names | {"rendering": env.render()}
-
-
-def resumed(env):
-    """Go on with an env in the middle of an episode, and then start another."""
-    found = facts(env) | {"rest": cases.stepped(env, 20)}
-    return found | {"next": brief(env.reset()[0]) + cases.stepped(env, 5)}
-
-
-def stepped_in_sb3(envs, steps):
-    seen = []
-    for t in range(steps):
-        obs, rewards, dones, infos = envs.step(np.full(envs.num_envs, t % envs.action_space.n))
-        seen += [*np.ravel(obs), *rewards, *dones, *(info["regret"] for info in infos)]
-        seen += [info["episode"][key] for info in infos if "episode" in info for key in "rl"]
-    return brief(seen)
-
-
-def table(frame):
-    """A table's columns: text as it is, and numbers in brief."""
-    return {
-        str(name): brief(column.fillna(-1)) if column.dtype.kind in "biuf" else [*map(str, column)]
-        for name, column in frame.reset_index(drop=frame.index.name is None).items()
-    }
 
 
 def arrays(results):
@@ -278,22 +138,6 @@ def arrays(results):
         }
         for name, numbers in cases.of_results(results).items()
     }
-
-
-def of_results(results):
-    found = {name: getattr(results, name) for name in ("seed", "resample", "arm_names")}
-    tables = {"summary": results.summary(), "paired": results.paired(next(iter(results)))}
-    return found | {"outcomes": arrays(results)} | {n: table(t) for n, t in tables.items()}
-
-
-def of_sweep(study):
-    points = [arrays(study.results(**point)) for point in study.points]
-    return {"points": points, "summary": table(study.summary())}
-
-
-def of_estimates(report):
-    names = {"arms": list(report.arm_names), "features": list(report.feature_names)}
-    return names | report.summary().to_dict("index")
 
 
 RECORD = {
@@ -351,22 +195,3 @@ SWEEPS = {
     "objects": (anything, {"agent": [agents.Exp3(), agents.UCB(1)], "means": [[0.2, 0.7]]}, {}),
     "users": (rates, {"rate": [0.9, 0.99]}, {"record": "values"}),
 }
-
-
-def swept(name, **more):
-    setup, grid, options = SWEEPS[name]
-    return sweep(setup, grid, **OPTIONS | options | more)
-
-
-# Only fixed policies: the numbers of agents that learn were wrong at this commit.
-REPLAYS = {
-    "clicks": (["Random()", "Always(1)"], {"reward": "click"}),
-    "weighted": (["Random()", "Always(2)"], {"reward": "paid", "propensity": "chance"}),
-    "contexts": (["BySign()"], {"reward": "click", "context": ["age", "town"]}),
-}
-
-
-def replayed(name):
-    texts, options = REPLAYS[name]
-    policies = list(map(agent_of, texts))
-    return replay(LOG, policies, action="page", runs=3, seed=2, compiled=False, **options)

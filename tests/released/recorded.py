@@ -29,19 +29,26 @@ class Release:
 
 FIRST, SECOND, THIRD = RELEASES = [Release(each) for each in ("5c7fba5", "ff397a4", "fa0958e")]
 FILES = FIRST.files
+WITH_TORCH = "sb3", "network", "callback"
 SHOWN = json.loads(THIRD.files["shown.json"])
 
 
-def each_stored(*folders, ending=""):
-    """Parametrize a test by `release` and `name`, for what all releases have in these folders."""
+def each_stored(*folders, ending="", quick=RELEASES):
+    """Parametrize a test by `release` and `name`, for what all releases have in these folders.
+
+    It is a slow test for what needs torch, and for the releases that are not in `quick`.
+    """
     found = {
         (release, "/".join(name.split("/")[:2]).removesuffix(".pickle")): None
         for release in RELEASES
         for name in release.files
         if name.startswith(folders) and name.endswith(ending)
     }
-    ids = [f"{release.commit}/{name}" for release, name in found]
-    return pytest.mark.parametrize(("release", "name"), list(found), ids=ids)
+    cases = []
+    for release, name in found:
+        marks = [] if release in quick and not name.startswith(WITH_TORCH) else [pytest.mark.slow]
+        cases.append(pytest.param(release, name, id=f"{release.commit}/{name}", marks=marks))
+    return pytest.mark.parametrize(("release", "name"), cases)
 
 
 def assert_holds(found, recorded, where="found"):

@@ -12,11 +12,17 @@ from gymnasium.envs.registration import EnvSpec
 from gym_bandits import agents, compare, play
 from gym_bandits.experiments.execution.fingerprint import of_env_for_results as digest
 from tests.released import cases_fa0958e as cases
-from tests.released.recorded import RELEASES, SECOND, SHOWN, THIRD, assert_holds, each_stored
+from tests.released.recorded import (
+    RELEASES,
+    SECOND,
+    SHOWN,
+    THIRD,
+    WITH_TORCH,
+    assert_holds,
+    each_stored,
+)
 from tests.released.shown import shown
-from tests.support import python
-
-WITH_TORCH = "sb3", "network", "callback"
+from tests.support import assert_same_numbers, python
 
 
 def unpickled(release, name):
@@ -56,7 +62,7 @@ def attributes(thing, depth=4):
     return {*found, *(f"{name}.{inner}" for name, own in found.items() for inner in own)}
 
 
-@each_stored("agent/", "waiting/", "played/")
+@each_stored("agent/", "waiting/", "played/", quick=[THIRD])
 def test_an_agent_has_all_that_reset_gives_it_and_plays_on(release, name):
     agent, env, obs, *rest = release.unpickled(name)
     task, rng = agents.Task.of(env, 20), np.random.default_rng(0)
@@ -92,7 +98,7 @@ def test_an_unused_agent_starts_a_run(release):
         assert len(play(env, agent, horizon=horizon, seed=0).rewards) == horizon
 
 
-@each_stored("env/", "fresh/")
+@each_stored("env/", "fresh/", quick=[THIRD])
 def test_an_env_plays_on_and_serves_in_a_comparison(release, name):
     env = release.unpickled(name)
     if name.startswith("env"):
@@ -118,7 +124,7 @@ def test_an_env_plays_on_and_serves_in_a_comparison(release, name):
     assert attributes(twin.unwrapped) - attributes(env.unwrapped) == set()
 
 
-@each_stored("envs/", "fresh-envs", "sb3-envs/")
+@each_stored("envs/", "fresh-envs", "sb3-envs/", quick=[THIRD])
 def test_a_vector_env_plays_on(release, name):
     envs = unpickled(release, name)
     if name.startswith("fresh"):
@@ -130,14 +136,12 @@ def test_a_vector_env_plays_on(release, name):
         assert np.isfinite(rewards).all()
 
 
-@each_stored("spec")
+@each_stored("spec", quick=[THIRD])
 def test_a_spec_makes_its_env(release, name):
     if name.endswith(".json"):
         spec = EnvSpec.from_json(release.files[name].decode())
     else:
         spec = release.unpickled(name)
-    if release is RELEASES[0] and "data" in name:  # its table could not be written as JSON
-        return
     assert (
         len(
             play(
@@ -166,6 +170,7 @@ def test_a_network_plays_on(release, name):
     assert len(play(cases.make(case), agent, seed=0, horizon=10).actions) == 10
 
 
+@pytest.mark.slow
 def test_a_callback_adds_to_the_regret_that_it_had():
     sb3 = pytest.importorskip("stable_baselines3")
     env, callback = gym.make("KArmed-v0", means=[0, 1]), SECOND.unpickled("callback")
@@ -180,7 +185,15 @@ def test_a_page_saves(release, tmp_path):
     assert (tmp_path / "page.html").read_text("utf-8") == page.html
 
 
-@pytest.mark.parametrize("name", ["envs/data", "agent/20"])
+@pytest.mark.parametrize("name", ["env/data", "agent/20"])
 def test_a_process_that_has_imported_nothing_opens_a_pickle(name, tmp_path):
     path = RELEASES[0].copied(f"{name}.pickle", tmp_path)
     python("import pickle, sys; pickle.load(open(sys.argv[1], 'rb'))", path)
+
+
+@pytest.mark.parity
+def test_what_was_loaded_compiles():
+    agent, env, *_ = THIRD.unpickled("agent/Bonus(0.3)")
+    options = {"runs": 2, "horizon": 20}
+    compiled, stepped = (compare(env, [agent], compiled=c, **options) for c in (True, False))
+    assert_same_numbers(compiled, stepped)

@@ -364,7 +364,7 @@ class Results(Versioned, Tabled, Mapping[str, Outcome]):
             }
             own["recorded"] = {n: own.pop(f"recorded.{n}") for n in entry.get("recorded", ())}
             outcomes[entry["name"]] = Outcome(
-                entry["agent"], entry["compiled"], **own, given=entry.get("given")
+                entry["agent"], entry["compiled"], **own, given=entry["given"]
             )
         if len(outcomes) != len(shapes):
             raise ValueError("two of its agents have one name")
