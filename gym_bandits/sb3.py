@@ -38,7 +38,7 @@ __all__ = ["BanditVecEnv", "RegretCallback", "as_agent"]
 _MAX_ANSWERS = 2**14
 
 
-class RegretCallback(BaseCallback):
+class RegretCallback(Versioned, BaseCallback):
     """Log regret to the model's logger, and so to TensorBoard.
 
     `regret/per_step` and `regret/optimal` are averages over all envs since the logger last wrote.
