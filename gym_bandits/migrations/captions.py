@@ -3,6 +3,7 @@
 import ast
 import inspect
 import re
+from typing import Any
 
 import gymnasium as gym
 from gymnasium.envs.registration import load_env_creator
