@@ -125,7 +125,9 @@ def regret(source, cls, unit, offset):
     if hasattr(agent, "agent"):
         agent.agent = UCB()
     if source == "log":
-        report = replay(table(unit, offset), {"it": agent}, "arm", "y", runs=2, compiled=False)
+        report = replay(
+            table(unit, offset), {"it": agent}, action="arm", reward="y", runs=2, compiled=False
+        )
         return 1.5 - (report.summary()["reward"]["it"] - offset) / unit
     env = source(agent, unit, offset)
     return play(env, agent, horizon=PULLS, seed=0).regrets.mean() / unit
