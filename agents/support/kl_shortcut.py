@@ -1,6 +1,7 @@
 """KL-UCB's shortcut: rule out most arms by cheap bounds, without solving for their indices."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -16,12 +17,20 @@ def contenders(p: np.ndarray, levels: np.ndarray, leader: int, slack: float) -> 
     Any arm can serve as the leader. The higher its own index, the more arms are ruled out.
     """
     q = max(surely_plausible(p[leader], levels[leader]) - slack, 1e-300)
-    below = np.maximum(np.minimum(p, q), 0.0)
-    # KL(p, q) ≥ p ln(r / q) + (1 − p) ln((1 − r) / (1 − q)) for any r. Take a tabulated r near p.
-    cells = (below * CELLS).astype(np.int64) & (CELLS - 1)
-    log_r, log_rest = LOGS[cells], LOGS[CELLS - 1 - cells]
-    log_q, log_rest_q = math.log(q), math.log(1 - q)
-    return np.flatnonzero(below * (log_r - log_q) + (1 - below) * (log_rest - log_rest_q) <= levels)
+    return may_reach(p, levels, q, math.log(q), math.log(1 - q))
+
+
+def may_reach(
+    p: np.ndarray, levels: np.ndarray, q: float, log_q: float, log_rest: float
+) -> np.ndarray:
+    """Return the arms for which KL(p, q) may be within their level. Compiled, this is a loop."""
+    return np.flatnonzero(kl_lower_bound(np.fmax(np.fmin(p, q), 0.0), log_q, log_rest) <= levels)
+
+
+def kl_lower_bound(p: Any, log_q: float, log_rest: float) -> Any:
+    """KL(p, q) ≥ p ln(r / q) + (1 − p) ln((1 − r) / (1 − q)) for any r. Take one near p."""
+    cell = np.int64(p * CELLS) & (CELLS - 1)
+    return p * (LOGS[cell] - log_q) + (1 - p) * (LOGS[CELLS - 1 - cell] - log_rest)
 
 
 def surely_plausible(p: float, level: float) -> float:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_bandits.agents.support import choosing, divergences, indices, linear_algebra
+from gym_bandits.agents.support import choosing, divergences, indices, kl_shortcut, linear_algebra
 from gym_bandits.simulation.overloads import overloads
 
 
@@ -84,6 +84,19 @@ def kl_upper_bound(p: Any, level: Any) -> Any:
     for i in range(bounds.size):
         bounds.flat[i] = divergences.highest_plausible(bounds.flat[i], levels.flat[i])
     return bounds * 1.0  # a number, if p is one
+
+
+@overloads(kl_shortcut.may_reach)
+def may_reach(
+    p: np.ndarray, levels: np.ndarray, q: float, log_q: float, log_rest: float
+) -> np.ndarray:
+    arms, found = np.empty(len(p), np.int64), 0
+    for arm in range(len(p)):
+        below = p[arm] if p[arm] < q else q
+        kl = kl_shortcut.kl_lower_bound(below if below > 0 else 0.0, log_q, log_rest)
+        arms[found] = arm
+        found += kl <= levels[arm]
+    return arms[:found]
 
 
 @overloads(indices.takes_slices)
