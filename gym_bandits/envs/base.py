@@ -85,7 +85,8 @@ class BanditEnv(Versioned, gym.Env[Any, Any]):
         super().__init_subclass__(**options)
         if cls.__module__.startswith("gym_bandits."):
             for name in settings_of(cls):
-                setattr(cls, name, _setting(name, getattr(cls, name, None)))
+                if not isinstance(existing := getattr(cls, name, None), Setting):
+                    setattr(cls, name, Setting(name, existing))
 
     def begin_run(self, rng: np.random.Generator) -> None:
         """Make the next `reset` start a run of `play` or `compare`, whatever a wrapper passes on.
@@ -309,21 +310,21 @@ def refuse_assignment(name: str) -> NoReturn:
     )
 
 
-def _setting(name: str, existing: Any) -> property:
+class Setting(property):
     """A property that our envs refuse to set. A user's subclass may keep its own value there."""
 
-    def get(env: BanditEnv) -> Any:
-        if name not in vars(env):
-            raise AttributeError(f"{type(env).__name__!r} object has no attribute {name!r}")
-        return vars(env)[name]
+    def __init__(self, name: str, existing: property | None) -> None:
+        def get(env: BanditEnv) -> Any:
+            if name not in vars(env):
+                raise AttributeError(f"{type(env).__name__!r} object has no attribute {name!r}")
+            return vars(env)[name]
 
-    def assign(env: BanditEnv, value: Any) -> None:
-        if getter is not None or type(env).__module__.startswith("gym_bandits."):
-            refuse_assignment(name)
-        vars(env)[name] = value
+        def assign(env: BanditEnv, value: Any) -> None:
+            if existing or type(env).__module__.startswith("gym_bandits."):
+                refuse_assignment(name)
+            vars(env)[name] = value
 
-    getter = existing.fget if existing and existing.__doc__ else None
-    return property(getter or get, assign, doc=getter and existing.__doc__)
+        super().__init__(existing.fget if existing else get, assign)
 
 
 def checked_member(action: Any, space: Any) -> np.ndarray:
