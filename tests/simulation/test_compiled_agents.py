@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gym_bandits import agents, compare
-from gym_bandits.agents.support import choosing
+from gym_bandits.agents.support import choosing, validation
 from gym_bandits.compiler.core.kernels import kernel
 from gym_bandits.compiler.core.layout import NativeObject
 from gym_bandits.compiler.core.program import Program
@@ -137,6 +137,19 @@ def test_gaussian_draws_equal_numpys_out_into_the_tails():
 def test_argmax_breaks_ties_alike(values, seed):
     (image, twin), values = with_rng(seed), np.array(values)
     assert kernel(choose, image, values)(image.address, values) == choosing.argmax(values, twin)
+
+
+def check_arm(holder, arm):
+    return validation.checked_arm(arm, 3)
+
+
+@pytest.mark.parity
+def test_a_compiled_check_gives_its_message_without_the_values():
+    image, _ = with_rng(0)
+    check = kernel(check_arm, image, 0)
+    assert check(image.address, 2) == 2
+    with pytest.raises(ValueError, match=r"an integer from 0 to …, got …\.$"):
+        check(image.address, 3)
 
 
 def test_code_that_counts_no_references_may_not_rebind_an_array():
