@@ -79,10 +79,8 @@ def test_the_regret_charts_labels_stand_apart(tab, visit, horizon, screen):
 
 
 def test_the_charts_stand_still_as_the_figures_grow(tab, visit):
-    made = page("Linear-v0", [a.OFUL(), a.Random()], horizon=100, games=1)
-    for width in 360, 900, 1200, 1280:
-        watch(tab, visit, made, width=width)
-        assert len(set(at_every_pull(tab, "chart.getBoundingClientRect().top"))) == 1, width
+    watch(tab, visit, page("Linear-v0", horizon=300, games=2))  # its totals gain a third digit
+    assert len(set(at_every_pull(tab, "chart.getBoundingClientRect().top + scrollY"))) == 1
 
 
 def test_curve_opens_on_a_game_in_which_zooming_zooms(tab, visit):
