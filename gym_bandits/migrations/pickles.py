@@ -255,6 +255,7 @@ STEPS: dict[type | str, Step] = {
     Results: _filling(_digest=None, arm_names=None, arm_errors=None, note=""),
     Sweep: _filling(_note=""),
     Estimates: _estimates,
+    "gym_bandits.lessons.pages.document.Page": _filling(seed=None),
     "gym_bandits.sb3._Trained": _filling(scalings=(), noise_lasts=None),
     "gym_bandits.sb3.BanditVecEnv": _filling(_masks=None),
 }

@@ -183,6 +183,7 @@ def test_a_callback_adds_to_the_regret_that_it_had():
 def test_a_page_saves(release, tmp_path):
     (page := release.unpickled("page")).save(tmp_path / "page.html")
     assert (tmp_path / "page.html").read_text("utf-8") == page.html
+    assert page.seed is None
 
 
 @pytest.mark.parametrize("name", ["env/data", "agent/20"])

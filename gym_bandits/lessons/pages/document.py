@@ -19,18 +19,19 @@ from gym_bandits.envs.inspection import env_and_task
 from gym_bandits.experiments.results import files
 from gym_bandits.lessons.pages.lecture import MAX_GAMES, Agents, Section, sections, with_instance
 from gym_bandits.lessons.pages.recording import record
+from gym_bandits.pickling import Versioned
 from gym_bandits.simulation.streams import checked_seed
 
 SCRIPTS = "elements games storage migration marks arms timelines results play watch main"
 MAX_PULLS = 10_000
 
 
-class Page:
+class Page(Versioned):
     """The web page that `page` returns. A notebook shows it inline.
 
     Attributes:
         html: The text of the whole file.
-        seed: The seed that makes this page again.
+        seed: The seed that makes this page again, or None if it was pickled without one.
     """
 
     def __init__(self, html: str, seed: int | None = None) -> None:
