@@ -44,7 +44,10 @@ def read_whole(native: NativeObject, original: object) -> Any:
                 value = reader.value(field, at, packed=False)
                 if isinstance(field, types.UniTuple) and type(getattr(each, name, None)) is list:
                     value = list(value)  # compiled code has a tuple for a list that runs share
-                if value is not getattr(each, name, ...):  # a class's constant stays with the class
+                before = getattr(each, name, ...)  # a class's constant stays with the class
+                if value is not before and not (
+                    type(value) is float and repr(value) == repr(before)
+                ):
                     vars(each)[name] = value
     return twin
 
