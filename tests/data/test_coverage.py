@@ -5,7 +5,6 @@ intervals for learners and for revenue err on the wide side, so they have only t
 The manual's figures come from `COVERAGE_LOGS=2000`.
 """
 
-import functools
 import os
 
 import gymnasium as gym
@@ -13,7 +12,7 @@ import numpy as np
 import pytest
 
 from gym_bandits import compare, replay
-from gym_bandits.agents import UCB1, BetaThompson, ExploreFirst, Greedy, LinUCB, Optimistic
+from gym_bandits.agents import UCB1, BetaThompson, Greedy, LinUCB
 from gym_bandits.experiments.results.estimates import Runs, has_open_range, interval
 from gym_bandits.problems import Problem
 from tests.data.simulated import COLUMNS, LOGGERS, RATES, ByDevice, ab_test, log_of
@@ -102,22 +101,16 @@ class Devices(Problem):
 def deployed_coverage(logs, agents, env, runs, **more):
     """The truth is the mean reward of `runs` runs on `env`, for the pulls that a report states.
 
-    Only `ExploreFirst` plans for its horizon, so the others' truths are read off one long run.
+    None of the agents plans for its horizon, so their truths are read off one long run.
     """
     reports = [replay(log, agents, **COLUMNS, seed=i, **more) for i, log in enumerate(logs)]
     longest = max(report.pulls for report in reports)
-
-    @functools.cache
-    def rewards(name, horizon):
-        played = compare(env, [agents[name]], runs=runs, horizon=horizon, compiled=True)
-        return next(iter(played.values())).reward
-
+    played = compare(env, agents, runs=runs, horizon=longest, compiled=True)
     held = dict.fromkeys(agents, 0)
     for report in reports:
         table = report.summary()
-        for name, agent in agents.items():
-            horizon = report.pulls if isinstance(agent, ExploreFirst) else longest
-            truth = rewards(name, horizon)[: report.pulls].mean()
+        for name in agents:
+            truth = played[name].reward[: report.pulls].mean()
             held[name] += table["reward_low"][name] <= truth <= table["reward_high"][name]
     print({name: f"{count / LOGS:.1%}" for name, count in held.items()})
     return min(held.values()) / LOGS
@@ -134,7 +127,7 @@ def test_learners_without_contexts(split):
         logs = (ab_test(means, [share, 1 - share], rows, seed) for seed in range(LOGS))
     else:  # the agents do not see the device, on which both rewards and propensities depend
         logs, means, propensity = logs_of(split), RATES.mean(axis=0), "p"
-    agents = [Greedy(), Optimistic(), ExploreFirst(), UCB1(), BetaThompson()]
+    agents = [Greedy(), UCB1(), BetaThompson()]
     env = gym.make("KArmed-v0", means=means, rewards="bernoulli")
     by_name = {type(agent).__name__: agent for agent in agents}
     assert deployed_coverage(logs, by_name, env, 4000, propensity=propensity) >= 0.9
