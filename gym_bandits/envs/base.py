@@ -85,8 +85,10 @@ class BanditEnv(Versioned, gym.Env[Any, Any]):
         super().__init_subclass__(**options)
         if cls.__module__.startswith("gym_bandits."):
             for name in settings_of(cls):
-                if not isinstance(existing := getattr(cls, name, None), Setting):
-                    setattr(cls, name, Setting(name, existing))
+                if isinstance(shown := inspect.getattr_static(cls, name, None), property):
+                    setattr(cls, name, shown.setter(lambda *_, name=name: refuse_assignment(name)))
+                else:
+                    setattr(cls, name, Setting(name))
 
     def begin_run(self, rng: np.random.Generator) -> None:
         """Make the next `reset` start a run of `play` or `compare`, whatever a wrapper passes on.
@@ -310,21 +312,21 @@ def refuse_assignment(name: str) -> NoReturn:
     )
 
 
-class Setting(property):
-    """A property that our envs refuse to set. A user's subclass may keep its own value there."""
+class Setting:
+    """An attribute that our envs refuse to set. A user's subclass may keep its own value there."""
 
-    def __init__(self, name: str, existing: property | None) -> None:
-        def get(env: BanditEnv) -> Any:
-            if name not in vars(env):
-                raise AttributeError(f"{type(env).__name__!r} object has no attribute {name!r}")
-            return vars(env)[name]
+    def __init__(self, name: str) -> None:
+        self.name = name
 
-        def assign(env: BanditEnv, value: Any) -> None:
-            if existing or type(env).__module__.startswith("gym_bandits."):
-                refuse_assignment(name)
-            vars(env)[name] = value
+    def __get__(self, env: BanditEnv | None, cls: type) -> Any:
+        if env is not None and self.name not in vars(env):
+            raise AttributeError(f"{cls.__name__!r} object has no attribute {self.name!r}")
+        return self if env is None else vars(env)[self.name]
 
-        super().__init__(existing.fget if existing else get, assign)
+    def __set__(self, env: BanditEnv, value: Any) -> None:
+        if type(env).__module__.startswith("gym_bandits."):
+            refuse_assignment(self.name)
+        vars(env)[self.name] = value
 
 
 def checked_member(action: Any, space: Any) -> np.ndarray:

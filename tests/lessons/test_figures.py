@@ -191,7 +191,9 @@ def test_the_spikes_at_step_11(name, curve, height):
 
 def test_the_violins_are_the_envs_rewards():
     arms = table("2.1").groupby("arm")
-    np.testing.assert_allclose(arms["mean"].first(), gym.make("KArmed-v0", instance_seed=0).unwrapped.means)
+    np.testing.assert_allclose(
+        arms["mean"].first(), gym.make("KArmed-v0", instance_seed=0).unwrapped.means
+    )
     np.testing.assert_allclose(
         arms["reward"].mean(), arms["mean"].first(), atol=4 / math.sqrt(2000)
     )
