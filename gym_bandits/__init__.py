@@ -16,6 +16,8 @@ if not Path(__file__).with_name("agents").is_dir():
 
 from gym_bandits import envs, pickling  # noqa: F401 (registers the envs)
 from gym_bandits._version import __version__
+from gym_bandits.diagnosis.diagnose import diagnose
+from gym_bandits.diagnosis.report import Diagnosis
 from gym_bandits.experiments.compare import compare
 from gym_bandits.experiments.play import Trajectory, play
 from gym_bandits.experiments.replay import replay
@@ -24,6 +26,7 @@ from gym_bandits.experiments.results.estimates import Estimates
 from gym_bandits.experiments.sweep import sweep
 
 __all__ = [
+    "Diagnosis",
     "Estimates",
     "Outcome",
     "Results",
@@ -31,6 +34,7 @@ __all__ = [
     "Trajectory",
     "__version__",
     "compare",
+    "diagnose",
     "play",
     "replay",
     "sweep",

@@ -17,7 +17,7 @@ FIXTURES = ROOT / "tests" / "fixtures"
 IDS = [
     name
     for name, spec in gym.registry.items()
-    if str(spec.entry_point).startswith("gym_bandits") and name != "CustomBandit-v0"
+    if str(spec.vector_entry_point).startswith("gym_bandits") and name != "CustomBandit-v0"
 ]  # those that need no argument
 
 _ROWS = np.random.default_rng(0).normal(size=(60, 3))

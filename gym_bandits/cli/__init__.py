@@ -14,7 +14,7 @@ import typer
 from typer.core import TyperGroup
 
 from gym_bandits import __version__
-from gym_bandits.cli import experiments, figures, page, parsing, teaching
+from gym_bandits.cli import diagnose, experiments, figures, page, parsing, teaching
 
 USER_ERRORS = ValueError, TypeError, OSError, RuntimeError, ImportError, gym.error.Error
 _FORMAT_IN_FULL = warnings.formatwarning
@@ -78,7 +78,7 @@ def _options(
 
 
 app.command("list")(figures.list_all)
-for _command in (c for m in (figures, page, experiments, teaching) for c in m.COMMANDS):
+for _command in (c for m in (figures, page, experiments, diagnose, teaching) for c in m.COMMANDS):
     app.command()(_command)
 
 

@@ -15,6 +15,7 @@ from gym_bandits.envs.linear import LinearEnv
 from gym_bandits.envs.lipschitz import LipschitzEnv
 from gym_bandits.envs.meta import MetaBanditEnv
 from gym_bandits.envs.nonstationary import NonstationaryEnv
+from gym_bandits.envs.probe import ProbeEnv
 from gym_bandits.envs.slate import SlateEnv
 from gym_bandits.envs.sleeping import SleepingEnv
 
@@ -27,6 +28,7 @@ __all__ = [
     "LipschitzEnv",
     "MetaBanditEnv",
     "NonstationaryEnv",
+    "ProbeEnv",
     "SlateEnv",
     "SleepingEnv",
 ]
@@ -52,3 +54,4 @@ register("Sleeping-v0", "gym_bandits.envs:SleepingEnv", max_episode_steps=1_000)
 register("Slate-v0", "gym_bandits.envs:SlateEnv", max_episode_steps=1_000)
 register("CustomBandit-v0", "gym_bandits.envs:CustomBanditEnv", max_episode_steps=1_000)
 register("MetaBandit-v0", "gym_bandits.envs:MetaBanditEnv", max_episode_steps=None)
+gymnasium.register("Probe-v0", "gym_bandits.envs:ProbeEnv")  # it has states, so it is no bandit
