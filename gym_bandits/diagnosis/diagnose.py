@@ -16,6 +16,7 @@ from gym_bandits.simulation.shared_state import code_in
 from gym_bandits.simulation.training import Train, Training, TrainingEnv, checked_function
 
 BASIC = ("reward", "observation")  # without these, the other probes mean nothing
+SLOW = 0.7  # below this share on those, the learner may have had too few pulls
 LONGER = 20_000  # the least length of the training that confirms a failure
 NO_CHOICE = -1
 
@@ -73,8 +74,9 @@ def diagnose(
             probe in BASIC and not (score.passed or score.beats_guessing)
         ):
             return report(score, *examiner.confirm(score))
-        if probe in BASIC and not score.passed:
-            # A slow learner would fail harder probes for that alone. One that explores a lot goes on.
+        if probe in BASIC and score.share < SLOW:
+            # A slow learner would fail harder probes for that alone. One that only explores a lot
+            # does no better with more pulls, and goes on.
             longer = examiner.longer(score)
             if longer.share > score.share + 0.1:
                 return report(score, longer)

@@ -6,6 +6,8 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
+from gym_bandits.envs import validation
+
 GAMMA = 0.5  # the discount for which the right actions are right
 
 
@@ -110,6 +112,8 @@ class ProbeEnv(gym.Env[np.ndarray, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
+        if seed is not None:  # or a learner with the same seed would guess the image
+            self._np_random = validation.salted(seed, validation.RESET_SALT)
         starts = self.probe.starts
         return self._enter(starts[self.np_random.integers(len(starts))]), {}
 

@@ -120,6 +120,7 @@ def ppo(env, seed, gamma=0.99, bug=None, rate=2e-3, n_steps=200):
         if bug == "rewards as returns":
             advantages = rewards - values
         returns, chosen = advantages + values, np.eye(2)[actions]
+        advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
         old = (softmax(actor(x)) * chosen).sum(axis=1)
         for _ in range(4):
             for start, i in enumerate(rng.permutation(n_steps).reshape(-1, 50)):
