@@ -16,13 +16,21 @@ from gym_bandits.migrations.files import UNNAMED
 FIRST_VERSIONS = {"0.1.0", "0.3.0"}
 
 
+def seed_advice(*runs: tuple[str, str]) -> str:
+    """A sentence for an error, if the default instance may set these (version, env) pairs apart."""
+    newer = [env for version, env in runs if version not in FIRST_VERSIONS]
+    if len(newer) < len(runs) and any(map(_is_default_instance, newer)):
+        return " The default instance changed in 0.4.0. For the earlier one, pass instance_seed=0."
+    return ""
+
+
 def same_env(one: Results, other: Results) -> bool | None:
-    """Return None if the captions agree, but leave out something such as a table's contents."""
+    """Return None if a caption leaves out something, such as a table's contents."""
     digests = one._env_digest(), other._env_digest()
     if {one.version, other.version} <= FIRST_VERSIONS and None not in digests:
         return digests[0] == digests[1]
     if UNNAMED in (one.env, other.env):
-        return False
+        return None
     (wrappers, digest), (other_wrappers, other_digest) = _remade(one), _remade(other)
     if digest is None or other_digest is None:
         return None if _as_text(one) == _as_text(other) else False
@@ -31,11 +39,16 @@ def same_env(one: Results, other: Results) -> bool | None:
     return None if wrappers else True  # a caption names a wrapper without its settings
 
 
+def _is_default_instance(env: str) -> bool:
+    """Whether the caption leaves its instance to the default, which today may be rotated."""
+    is_drawn = re.search(r"\b(KArmed|Contextual|Linear|Slate|Sleeping)-v0", env)
+    is_settled = re.search(r"\b(instance_seed=\d|means=|data=|theta=|resample=True)", env)
+    return bool(is_drawn and not is_settled)
+
+
 def _as_text(results: Results) -> tuple[str, bool]:
     """Return the caption without seed 0, and whether its instance may be a rotated default."""
-    is_drawn = re.search(r"\b(KArmed|Contextual|Linear|Slate|Sleeping)-v0", results.env)
-    is_settled = re.search(r"\b(instance_seed=\d|means=|data=|theta=|resample=True)", results.env)
-    may_be_rotated = results.version not in FIRST_VERSIONS and bool(is_drawn and not is_settled)
+    may_be_rotated = results.version not in FIRST_VERSIONS and _is_default_instance(results.env)
     return re.sub(r"instance_seed=0\b|, ", "", results.env), may_be_rotated
 
 

@@ -103,6 +103,26 @@ def test_another_call_is_told_how_to_load_the_file(env, options, message, state,
     assert path.read_bytes() == THIRD.files[name]
 
 
+def test_a_job_on_the_old_default_instance_is_told_which_seed_to_pass(tmp_path):
+    path = THIRD.copied("half/fixed.npz", tmp_path)
+    agents = list(map(cases_fa0958e.agent_of, cases_fa0958e.JOBS["fixed"][1]))
+    with pytest.raises(ValueError, match="pass instance_seed=0"):
+        compare("KArmed-v0", agents, **OPTIONS, checkpoint=path)
+    env = gym.make("KArmed-v0", instance_seed=0)
+    resumed = compare(env, agents, **OPTIONS, checkpoint=path)
+    assert_same_numbers(resumed, compare(env, agents, **OPTIONS))
+
+
+def test_an_agent_resumes_under_a_name_without_its_defaults(tmp_path):
+    """The command line names a sweep's agents so, where UCB() was UCB(c=2.0)."""
+    path = THIRD.copied("half/fixed.npz", tmp_path)
+    agents = {repr(a): a for a in map(cases_fa0958e.agent_of, cases_fa0958e.JOBS["fixed"][1])}
+    assert "UCB()" in agents
+    env = gym.make("KArmed-v0", instance_seed=0)
+    resumed = compare(env, agents, **OPTIONS, checkpoint=path)
+    assert_same_numbers(resumed, compare(env, agents, **OPTIONS))
+
+
 def today(env_id, **arguments):
     return compare(gym.make(env_id, **arguments), {"new": Random()}, **OPTIONS)
 
@@ -120,9 +140,10 @@ def test_results_join_todays_if_the_captions_describe_one_env(tmp_path, recwarn)
 def test_a_caption_without_an_instance_seed_means_seed_0(tmp_path):
     old = loaded(THIRD, "results/fixed.npz", tmp_path)
     assert len(old | today("KArmed-v0", instance_seed=0)) == 3
-    for seed in {}, {"instance_seed": 1}:  # the default instance is now rotated
-        with pytest.raises(ValueError, match=r"two envs.*instance_seed"):
-            old | today("KArmed-v0", **seed)
+    with pytest.raises(ValueError, match=r"two envs.*pass instance_seed=0"):
+        today("KArmed-v0") | old  # the default instance is now rotated
+    with pytest.raises(ValueError, match=r"two envs.*instance_seed=1\)\.$"):
+        old | today("KArmed-v0", instance_seed=1)
     assert (
         len(loaded(THIRD, "results/square.npz", tmp_path) | today("Lipschitz-v0", dimensions=2))
         == 3
@@ -135,8 +156,10 @@ def test_a_default_instance_that_cannot_be_remade_needs_its_seed():
     old = Results({"old": new["new"]}, env=new.env, seed=4, resample=False, version="0.3.0")
     with pytest.raises(ValueError, match="two envs"):
         old | new
-    with pytest.warns(UserWarning, match="both are captioned"):
-        assert len(old | today("Linear-v0", features=features, instance_seed=0)) == 2
+    with pytest.raises(ValueError, match="two envs"):
+        old.join(new, same_env=True)
+    seeded = today("Linear-v0", features=features, instance_seed=0)
+    assert len(old.join(seeded, same_env=True)) == 2
 
 
 def test_an_agent_at_its_defaults_still_names_its_old_results(tmp_path):
@@ -148,10 +171,12 @@ def test_an_agent_at_its_defaults_still_names_its_old_results(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["stock", "doubled"])
-def test_a_caption_that_cannot_make_its_env_joins_with_a_warning(name, tmp_path):
+def test_a_caption_that_cannot_make_its_env_joins_only_on_the_users_word(name, tmp_path):
     old = loaded(THIRD, f"results/{name}.npz", tmp_path)
-    with pytest.warns(UserWarning, match="both are captioned"):
-        assert "new" in old | compare(cases_fa0958e.make(name), {"new": Random()}, **OPTIONS)
+    new = compare(cases_fa0958e.make(name), {"new": Random()}, **OPTIONS)
+    with pytest.raises(ValueError, match=r"Cannot tell.*same_env=True"):
+        old | new
+    assert list(old.join(new, same_env=True)) == [*old, "new"]
     with pytest.raises(ValueError, match="two envs"):
         old | compare(cases_fa0958e.make("three"), {"new": Random()}, **OPTIONS)
 

@@ -18,6 +18,7 @@ from gym_bandits.experiments.execution.job import Job
 from gym_bandits.experiments.results import checkpoints, files
 from gym_bandits.experiments.results.shards import Differs, Ledger, Replay
 from gym_bandits.introspection import warn
+from gym_bandits.pickling import migrations
 
 SAVE_EVERY = 2.0  # seconds
 QUICK_SAVE = 0.2  # seconds. A slower one comes that much more rarely
@@ -103,7 +104,7 @@ class Checkpoint:
             "code": fingerprint.of_code({name for each in prints for name in each.libraries}),
             "point": point,
         }
-        self.same_release, self.same_code, self.saved_runs = True, True, 0
+        self.same_release, self.same_code, self.saved_runs, self.advice = True, True, 0, ""
         if path.exists():
             self._resume()
         elif not job.point:  # a sweep makes a point's file only once it has runs to keep
@@ -115,6 +116,9 @@ class Checkpoint:
             # Digests differ between releases. There, only repeating the runs can check the job.
             self.same_release = archive.header["package"] == __version__
             self.same_code = self.same_release and archive.header["code"] == self.header["code"]
+            if not self.same_release:
+                old, new = (archive.header["package"], ""), (__version__, self.header["env"])
+                self.advice = migrations("captions").seed_advice(old, new)
             for difference in self._differences(archive):
                 raise self._refusal(f"was made with {difference}")
             for i, ledger in enumerate(self.ledgers):
@@ -126,8 +130,14 @@ class Checkpoint:
         stored = archive.header
         if self.same_release and stored["digest"] != self.header["digest"]:
             yield "another env or other data"
+        settings, names = dict(stored["settings"]), self.header["settings"]["agents"]
+        if not self.same_release:  # which may have shown an agent's defaults in its name
+            settings["agents"] = [
+                entry["given"] if name not in names and entry["given"] in names else name
+                for name, entry in zip(settings["agents"], stored["agents"], strict=True)
+            ]
         for name, value in self.header["settings"].items():
-            if (found := stored["settings"][name]) != value:
+            if (found := settings[name]) != value:
                 yield f"{name}={found}, not {value}"
         at = checkpoints.recorded_pulls(archive)
         if at.shape != self.at.shape or not ((at == self.at) | np.isnan(at)).all():
@@ -144,8 +154,9 @@ class Checkpoint:
         where, kind = (f"At {self.point}: ", "folder") if self.point else ("", "file")
         load, path = ("Sweep", self.path.parent) if self.point else ("Results", self.path)
         return files.Refused(
-            f"{where}The checkpoint {self.path} {reason}. Go back to that, or name another {kind}. "
-            f"This one is left as it is, and {load}.load({str(path)!r}) gives its finished runs."
+            f"{where}The checkpoint {self.path} {reason}. Go back to that, or name another {kind}."
+            f"{self.advice} The checkpoint is left as it is, and {load}.load({str(path)!r}) gives "
+            "its finished runs."
         )
 
     def replays(self) -> list[tuple[Engine, Replay]]:

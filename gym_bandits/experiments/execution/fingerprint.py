@@ -55,7 +55,7 @@ class Fingerprint(Digest):
 def of_env_for_results(env: gym.Env[Any, Any]) -> str | None:
     """The env's digest, or None if it holds something that has none.
 
-    That failure must not lose the finished runs. `Results.__or__` warns of the missing digest.
+    That failure must not lose the finished runs. Only `Results.join` needs the digest.
     """
     try:
         return Fingerprint().of_env(env)

@@ -29,8 +29,7 @@ Digest = str | Callable[[], str | None] | None  # of an env, or how to work it o
 class Results(Versioned, Tabled, Mapping[str, Outcome]):
     """What `compare` returns: a mapping from each agent's name to its `Outcome`.
 
-    `results | others` joins the agents of two comparisons. It raises `ValueError` if a name repeats
-    or if the env, seed, runs or horizon differ, and warns if they recorded at different pulls.
+    `results | others` is short for `results.join(others)`.
 
     Attributes:
         env: The env's ID and arguments.
@@ -80,42 +79,33 @@ class Results(Versioned, Tabled, Mapping[str, Outcome]):
         return len(self._outcomes)
 
     def __or__(self, other: "Results") -> "Results":
-        if not isinstance(other, Results):
-            return NotImplemented
-        joined, doubts = self._join(other)
-        for doubt in doubts:
-            warn(doubt)
-        return joined
+        return self.join(other) if isinstance(other, Results) else NotImplemented
 
-    def _join(self, other: "Results") -> tuple["Results", list[str]]:
-        """The joined results, and what to warn of."""
+    def join(self, other: "Results", *, same_env: bool = False) -> "Results":
+        """Return the agents of both comparisons, with a warning if they recorded at other pulls.
+
+        Args:
+            other: Results with the same env, seed, runs and horizon.
+            same_env: Your word that both ran on one env. It is needed only if that cannot be
+                checked, as when another release ran on a table or on your own problem.
+
+        Raises:
+            ValueError: If a name repeats, if the env, seed, runs or horizon differ, or if
+                `same_env` is needed.
+        """
         for what in ("seed", "runs", "horizon"):
             if (ours := getattr(self, what)) != (theirs := getattr(other, what)):
                 raise ValueError(f"Cannot join results with {what}={ours} and {what}={theirs}.")
-        if (same := self._has_env_of(other)) is False:
-            alike = ", which differ in their data, code or state" * (self.env == other.env)
-            if self.version != other.version:
-                alike += (
-                    f", by versions {self.version} and {other.version}. Give both one instance_seed"
-                )
-            raise ValueError(
-                f"Cannot join results from two envs: {self.env} and {other.env}{alike}."
-            )
+        self._check_env(other, same_env)
         if repeated := [name for name in other if name in self._outcomes]:
             raise ValueError(
                 f"Both results have an agent named {repeated[0]}. "
                 "Pass a dict to compare to name them apart."
             )
-        doubts = []
-        if same is None:
-            doubts.append(
-                f"These results are joined because both are captioned {self.env}. "
-                "They have no digests of the env to compare, so its data or code may differ."
-            )
         for one, another in itertools.product(self.values(), other.values()):
             shared = [name for name in one.recorded if name in another.recorded]
             if shared and (at := _times(one)) != (other_at := _times(another)):
-                doubts.append(
+                warn(
                     f"These results recorded {', '.join(shared)} at different pulls, "
                     f"at={reprlib.repr(at)} and at={reprlib.repr(other_at)}, so their recordings "
                     "do not line up. Give both the same at=, or go by each Outcome's own at."
@@ -128,15 +118,29 @@ class Results(Versioned, Tabled, Mapping[str, Outcome]):
         facts: Any = {name: getattr(first, name) for name in ("env", "seed", "resample", "version")}
         for name in "arm_names", "arm_errors", "note":
             facts[name] = getattr(first, name) or getattr(second, name)
-        return Results({**self, **other}, **facts, digest=first._env_digest()), doubts
+        return Results({**self, **other}, **facts, digest=first._env_digest())
 
-    def _has_env_of(self, other: "Results") -> bool | None:
-        """Whether both ran on one env, or None if only their captions say so."""
+    def _check_env(self, other: "Results", vouched: bool) -> None:
+        advice = ""
         if not self.version == other.version == __version__:
-            return migrations("captions").same_env(self, other)
-        if None not in (digests := (self._env_digest(), other._env_digest())):
-            return digests[0] == digests[1]
-        return None if self.env == other.env else False
+            captions = migrations("captions")
+            same = captions.same_env(self, other)
+            advice = captions.seed_advice((self.version, self.env), (other.version, other.env))
+        elif None not in (digests := (self._env_digest(), other._env_digest())):
+            same = digests[0] == digests[1]
+        else:
+            same = None if self.env == other.env else False
+        if same is None and not vouched:
+            raise ValueError(
+                f"Cannot tell whether {self.env} and {other.env} are one env, since these results "
+                f"keep no comparable record of its data, code and settings.{advice} Run all the "
+                "agents in one call, or if you are sure, use results.join(others, same_env=True)."
+            )
+        if same is False:
+            alike = ", which differ in their data, code or state" * (self.env == other.env)
+            raise ValueError(
+                f"Cannot join results from two envs: {self.env} and {other.env}{alike}.{advice}"
+            )
 
     @property
     def runs(self) -> int:

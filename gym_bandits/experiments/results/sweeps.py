@@ -10,7 +10,6 @@ from gym_bandits.experiments.results import checkpoints, files
 from gym_bandits.experiments.results.comparison import AxesGiven, Results
 from gym_bandits.experiments.results.grid import Grid, decoded, encoded, label
 from gym_bandits.experiments.results.printing import INSTANCES, Tabled, bracketed, counted
-from gym_bandits.introspection import warn
 from gym_bandits.pickling import Versioned
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 class Sweep(Versioned, Tabled):
     """What `sweep` returns: the `Results` at each point of a grid of settings.
 
-    `study | others` joins the agents of two sweeps over the same grid.
+    `study | others` is short for `study.join(others)`.
     """
 
     def __init__(self, grid: Grid, results: Sequence[Results], note: str = "") -> None:
@@ -31,16 +30,22 @@ class Sweep(Versioned, Tabled):
         return vars(self) | {"_grid": plain}
 
     def __or__(self, other: "Sweep") -> "Sweep":
-        if not isinstance(other, Sweep):
-            return NotImplemented
+        return self.join(other) if isinstance(other, Sweep) else NotImplemented
+
+    def join(self, other: "Sweep", *, same_env: bool = False) -> "Sweep":
+        """Return the agents of both sweeps, joined at each point as by `Results.join`.
+
+        Args:
+            other: A sweep over the same grid.
+            same_env: Your word that both ran on the same envs, where that cannot be checked.
+        """
         ours, theirs = ([*map(each._grid.key, each._grid.points)] for each in (self, other))
         if set(ours) != set(theirs):
             raise ValueError(f"Cannot join sweeps over two grids: {self.grid} and {other.grid}.")
         more = dict(zip(theirs, other._results, strict=True))
-        joins = [own._join(more[key]) for key, own in zip(ours, self._results, strict=True)]
-        for doubt in next((doubts for _, doubts in joins if doubts), []):  # not one for each point
-            warn(doubt)
-        return Sweep(self._grid, [joined for joined, _ in joins], self._note or other._note)
+        pairs = zip(ours, self._results, strict=True)
+        joined = [own.join(more[key], same_env=same_env) for key, own in pairs]
+        return Sweep(self._grid, joined, self._note or other._note)
 
     @property
     def grid(self) -> dict[str, list[Any]]:

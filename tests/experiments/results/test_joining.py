@@ -48,13 +48,14 @@ def test_a_wrappers_settings_count():
         clipped(UCB(), 1) | clipped(Greedy(), 2)
 
 
-def test_results_without_a_digest_go_by_their_caption():
+def test_results_without_a_digest_join_only_on_the_users_word():
     new = job(UCB())
     old = Results(job(Greedy()), env=new.env, seed=0, resample=False)
-    with pytest.warns(UserWarning, match="no digest"):
-        assert list(old | new) == [*old, *new]
+    with pytest.raises(ValueError, match="Cannot tell"):
+        old | new
+    assert list(old.join(new, same_env=True)) == [*old, *new]
     with pytest.raises(ValueError, match="two envs"):
-        old | job(UCB(), env="KArmed-v0")
+        old.join(job(UCB(), env="KArmed-v0"), same_env=True)
 
 
 def test_recordings_at_other_pulls_are_joined_with_a_warning(recwarn):
@@ -80,11 +81,19 @@ def study(agent, at):
 def test_a_sweeps_plot_never_mixes_recording_times(tmp_path):
     with pytest.warns(UserWarning, match="different pulls") as caught:
         joined = study(UCB(), [2]) | study(Greedy(), [5])
-    assert [each.filename for each in caught] == [__file__]
+    assert {each.filename for each in caught} == {__file__}
     joined.save(tmp_path / "s.npz")
     with pytest.raises(ValueError, match="pull 2 for UCB and pull 5 for Greedy"):
         Sweep.load(tmp_path / "s.npz").plot("horizon", "cumulative_regret")
     assert len(joined.plot("horizon", "regret")[0].containers) == 2
+
+
+def test_sweeps_pass_on_the_users_word():
+    new, old = study(UCB(), None), study(Greedy(), None)
+    old.results(horizon=9)._digest = None
+    with pytest.raises(ValueError, match="Cannot tell"):
+        old | new
+    assert len(old.join(new, same_env=True).summary()) == 4
 
 
 def test_points_may_each_be_recorded_at_their_own_horizon(recwarn):
