@@ -51,7 +51,7 @@ def testbed(name: str, agent: Agent, epsilon: float, c: float, over_numpy: float
         f"{name}: one thread over a fused kernel",
         one / hand,
         per_pull(pulls, one, hand),
-        at_most=1.5,
+        at_most=1.3,
     )
     report(f"{name}: a user's class over it", user / hand, per_pull(pulls, user, hand), at_most=3)
     report(

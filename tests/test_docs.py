@@ -56,10 +56,6 @@ def run_line(line, stack):
         server = subprocess.Popen([sys.executable, "-m", "dask", *arguments, *loopback])
         stack.callback(server.wait)
         stack.callback(server.terminate)
-    elif program == "python":
-        for peer in "river", "pymab", "mabwiser":
-            pytest.importorskip(peer)
-        subprocess.run([sys.executable, *arguments], cwd=ROOT, check=True)
     elif not line.startswith(INSTALL):
         assert program in ("mkdir", "cp")
         subprocess.run([program, *arguments], check=True)

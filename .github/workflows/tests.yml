@@ -35,7 +35,7 @@ jobs:
       - run: pytest -n 2
       - run: pytest -n 2 -m parity
 
-  # Adds ruff, mypy, the site and the wheel. The tests of released checkpoints need Python 3.11.
+  # Adds ruff, mypy, the site and the wheel.
   checks:
     runs-on: ubuntu-latest
     timeout-minutes: 90
