@@ -13,7 +13,7 @@ from gymnasium.spaces import Discrete, Space
 from gym_bandits.agents.support.observations import observations_in
 from gym_bandits.agents.support.validation import as_number, as_numbers, refuse
 from gym_bandits.data.dataset import MAX_REWARD
-from gym_bandits.problems.base import Problem, Wrapper
+from gym_bandits.problems.base import Problem, Wrapper, nested
 from gym_bandits.problems.rewards import Distribution
 from gym_bandits.problems.snapshot import Snapshot
 
@@ -253,9 +253,7 @@ class CheckedMask(CheckedMeans):
 
 def checked_in(problem: Problem) -> Checked | None:
     """Return the wrapper around the user's problem, or None if the rules are ours."""
-    while isinstance(problem, Wrapper) and not isinstance(problem, Checked):
-        problem = problem.problem
-    return problem if isinstance(problem, Checked) else None
+    return next((each for each in nested(problem) if isinstance(each, Checked)), None)
 
 
 def number_within(answer: Any, low: float, high: float, rule: str) -> float:

@@ -1,7 +1,7 @@
 """Tables of means, intervals and tests."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -93,19 +93,28 @@ def _last_recorded(named: list[tuple[str, Outcome]], measure: str) -> list[np.nd
         )
     if any(outcome.recorded[measure].ndim != 2 for outcome in having):
         raise ValueError(f"measure must be one number in each run, and {measure} is an array.")
-    # A sweep's points may differ in their horizon, which is the last pull by default.
-    early = [each for each in having if each.at is not None and each.at[-1] != each.steps[-1]]
-    pulls = sorted({int(each.at[-1]) for each in having if each.at is not None})
-    if early and len(pulls) > 1:
-        raise ValueError(
-            f"{measure} was last recorded after different pulls, {pulls}. Give all the same at=."
-        )
+    check_same_pull(named, measure)
     return [
         o.recorded[measure][:, -1]
         if measure in o.recorded
         else np.full(len(o.total_reward), np.nan)
         for _, o in named
     ]
+
+
+def check_same_pull(named: Iterable[tuple[str, Outcome]], measure: str) -> None:
+    """Refuse to compare what joined results last recorded at different pulls.
+
+    A sweep's points may differ in their horizon, and so may each be read at their own.
+    """
+    last, early = {}, False
+    for name, outcome in named:
+        if outcome.at is not None and measure in outcome.recorded:
+            last[int(outcome.at[-1])] = name
+            early |= bool(outcome.at[-1] != outcome.steps[-1])
+    if early and len(last) > 1:
+        pulls = " and ".join(f"pull {pull:,} for {name}" for pull, name in last.items())
+        raise ValueError(f"{measure} was last recorded at {pulls}. Give all the same at=.")
 
 
 def _row(outcome: Outcome, confidence: float) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 import math
 import textwrap
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from gym_bandits.experiments.results import plots
 from gym_bandits.experiments.results.grid import Grid, are_numbers, labels
 from gym_bandits.experiments.results.outcome import Outcome
 from gym_bandits.experiments.results.plots import AS_TYPED, COLOURS
-from gym_bandits.experiments.results.statistics import interval
+from gym_bandits.experiments.results.statistics import check_same_pull, interval
 from gym_bandits.introspection import warn
 
 MAX_PANELS = 100
@@ -38,8 +37,8 @@ def plot(
         measure = "regret" if "regret" in known else "reward"
     if measure not in known:
         raise ValueError(f"measure must be one of {known}, got {measure!r}.")
-    for point, each in zip(grid.points, results, strict=True):
-        _check_same_pull(each, measure, grid.text(point))
+    if measure not in TOTALS:
+        check_same_pull((pair for each in results for pair in each.items()), measure)
 
     values, axis = grid.plain[setting], list(grid.plain).index(setting)
     places = values if (numeric := are_numbers(values)) else range(len(values))
@@ -87,21 +86,6 @@ def plot(
         plots.name_axes(panel, setting, TOTALS.get(measure, plots.LABELS.get(measure, measure)))
     plots.finish(axes, ax is None, caption, {n: lines[n] for n in names})
     return axes
-
-
-def _check_same_pull(results: Mapping[str, Outcome], measure: str, point: str) -> None:
-    """Joined sweeps may have been recorded at different pulls."""
-    last = {
-        int(outcome.at[-1]): name
-        for name, outcome in results.items()
-        if outcome.at is not None and measure in outcome.recorded
-    }
-    if len(last) > 1 and measure not in TOTALS:
-        pulls = " and ".join(f"pull {pull:,} for {name}" for pull, name in last.items())
-        raise ValueError(
-            f"At {point}, {measure} was last recorded at {pulls}, so one plot cannot compare them. "
-            "Record the sweeps with the same at=, or plot each alone."
-        )
 
 
 def _measures(outcome: Outcome) -> dict[str, np.ndarray]:
