@@ -62,6 +62,8 @@ def experiment(
     weekend: float = WEEKEND,
     runs: int = 2000,
 ) -> pd.DataFrame:
+    if max(rates) * max(weekend, 1) > 1:
+        raise ValueError("No rate can exceed 1, even at weekends. Lower RATES or WEEKEND.")
     rows, textbook = {}, chi2.ppf(0.95, len(rates) - 1)
     for week, factor in ("steady", 1), ("weekends", weekend):
         by_day = np.where(np.arange(days) % 7 >= 5, factor, 1)
@@ -73,13 +75,15 @@ def experiment(
         for agent in real:
             seen, sales = counts(real, agent)
             estimates = sales / np.maximum(seen, 1)
+            leaders = estimates == estimates.max(axis=1, keepdims=True)  # a tie is settled by lot
+            wrong = leaders[:, truth < truth.max()].sum(axis=1) / leaders.sum(axis=1)
             gains = real["even split"].total_regret - real[agent].total_regret
             threshold = np.quantile(statistic(*counts(tuning, agent)), 0.95)
             if_same, if_different = statistic(*counts(null, agent)), statistic(seen, sales)
             bias = estimates.mean(axis=0) / truth - 1
             rows[week, agent] = {
                 "sales gained": gains.mean(),
-                "wrong winner, %": 100 * np.mean(truth[estimates.argmax(axis=1)] < truth.max()),
+                "wrong winner, %": 100 * wrong.mean(),
                 **{f"bias of page {page}, %": 100 * each for page, each in enumerate(bias)},
                 "false positives, %": 100 * np.mean(if_same > textbook),
                 "power, %": 100 * np.mean(if_different > textbook),

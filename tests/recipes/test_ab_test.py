@@ -11,6 +11,16 @@ def test_the_statistic_is_pearsons():
     assert ab_test.statistic(visitors[None], sales[None]) == pytest.approx([expected])
 
 
+def test_a_tie_is_a_wrong_winner_half_of_the_time():
+    table = ab_test.experiment(rates=(2e-9, 1e-9), visitors=10, days=2, runs=2)
+    assert (table.loc["wrong winner, %"] == 50).all()
+
+
+def test_a_weekend_rate_above_1():
+    with pytest.raises(ValueError, match="Lower RATES or WEEKEND"):
+        ab_test.experiment(rates=(0.7, 0.75))
+
+
 def test_a_bandit_gains_sales_and_costs_certainty(printed):
     """A smaller site with higher rates. A share of 5% in 500 runs has a standard error of 1."""
     table = ab_test.experiment(rates=(0.3, 0.38), visitors=80, weekend=1.6, runs=500)
