@@ -105,9 +105,7 @@ class Cells:
 
     def quote(self, wrong: pd.Series) -> str:
         """Name the column, and the first of the values that `wrong` marks, with its place."""
-        first = wrong.idxmax()
-        row = int((self.codes == first).argmax())
-        return describe_cell(self.column, row, self.texts[first])
+        return describe_cell(self.column, (self.codes == wrong.idxmax()).argmax())
 
     def spread(self, values: pd.Series) -> np.ndarray:
         """From a number for some of the distinct values to a number, or NaN, for each row."""
@@ -188,10 +186,10 @@ def _plain(decimal: str) -> dict[int, int | None]:
     return str.maketrans(decimal, ".", ("," if decimal == "." else ".") + " '’")
 
 
-def describe_cell(column: pd.Series, row: int, value: Any) -> str:
+def describe_cell(column: pd.Series, row: int | np.integer) -> str:
     """Start a message about a cell, as in "Column 'x' has '5' in line 3"."""
-    place = f"{column.index.name or 'row'} {column.index[row]}"
-    shown = "no value" if value is None else listed([value])
+    place, value = f"{column.index.name or 'row'} {column.index[row]}", column.iloc[row]
+    shown = "no value" if pd.isna(value) is True else listed([normalised(value)])
     return f"Column {column.name!r} has {shown} in {place}"
 
 
@@ -294,11 +292,8 @@ def read_quantities(
     else:
         read = _of_text(Cells.of(column), decimal, exact)
     if read and np.isinf(read.values).any():
-        row = int(np.isinf(read.values).argmax())
-        raise ValueError(
-            f"{describe_cell(column, row, read.values[row])}. Make it a finite number, "
-            "or a missing value."
-        )
+        cell = describe_cell(column, np.isinf(read.values).argmax())
+        raise ValueError(f"{cell}. Make it a finite number, or a missing value.")
     return read
 
 

@@ -47,18 +47,12 @@ def encode_labels(column: pd.Series, decimal: str | None) -> tuple[np.ndarray, l
     """
     codes, names, whole = _classes(column, decimal)
     label, rows = f"The label {column.name!r}", int(np.count_nonzero(codes >= 0))
-    if not names:
-        raise ValueError(f"{label} is missing in every row. Choose the column of classes.")
-    if len(names) == 1:
-        raise ValueError(
-            f"{label} has only one class, {names[0]!r}. Choose a column with two or more."
-        )
-    if len(names) == rows:
-        raise ValueError(
-            f"{label} has a different value in every row ({listed(names, 3)}), as an ID or a "
-            "regression target does. Choose a column of classes, or bin it with pandas.qcut."
-        )
-    if _too_many(column, len(names), rows, {None: 2, True: ROWS_PER_CLASS, False: np.inf}[whole]):
+    if len(names) < 2:
+        found = f"has only one class, {names[0]!r}" if names else "is missing in every row"
+        raise ValueError(f"{label} {found}. Choose a column with two or more classes.")
+    rows_per_class = {None: 2, True: ROWS_PER_CLASS, False: np.inf}[whole]
+    all_differ = len(names) == rows and not is_declared(column)
+    if all_differ or _too_many(column, len(names), rows, rows_per_class):
         raise ValueError(
             f"{label} has {len(names):,} different values in {rows:,} rows "
             f"({listed(names, 3)}), as an ID or a regression target does. Choose a column of "
@@ -90,17 +84,13 @@ def encode_arms(
             f"{what} must name 2 to {MAX_TABLE_ARMS:,} arms, and names {len(names):,}: "
             f"{listed(names, 3) or 'it is empty'}. Choose the column of what each visitor got."
         )
-    if not totals and _too_many(column, len(names), rows, np.inf if whole is False else 2):
+    named_so = len(names) > MAX_CLASSES and re.fullmatch(NO_ARM, name_words(column.name))
+    rows_per_arm = 0 if totals else np.inf if whole is False else 2
+    if _too_many(column, len(names), rows, np.inf if named_so else rows_per_arm):
         raise ValueError(
             f"{what} has {len(names):,} different values in {rows:,} rows ({listed(names, 3)}), "
             "as an ID or a measurement does. Choose the column of what each visitor got, or bin "
             f"it with pandas.qcut. If these are arms, {AS_CATEGORIES}."
-        )
-    named_wrongly = len(names) > MAX_CLASSES and re.fullmatch(NO_ARM, name_words(column.name))
-    if named_wrongly and not is_declared(column):
-        raise ValueError(
-            f"{what} gives {len(names):,} arms, but is named like a visitor's ID or a time. "
-            f"Choose the column of what each visitor got. If these are arms, {AS_CATEGORIES}."
         )
     if len(names) == rows and not totals and not is_declared(column):
         raise ValueError(
@@ -125,14 +115,19 @@ def _check_spelling(column: pd.Series, codes: np.ndarray, names: list[str], arms
     rare = np.flatnonzero((counts == 1) | ((counts <= RARE) & (counts * FEW <= counts.max())))
     if is_declared(column) or len(rare) > min(RARE, len(names) - 1):
         return
-    for i in rare:
-        for j in np.flatnonzero((counts[i] == 1) | (counts[i] * FEW <= counts)):
-            if i != j and _one_slip_apart(names[i], names[j], letters=arms):
-                raise ValueError(
-                    f"Column {column.name!r} has both {names[i]!r} and {names[j]!r}, in "
-                    f"{counts[i]:,} and {counts[j]:,} rows. If one is a typo, correct it. "
-                    f"If both are meant, {AS_CATEGORIES}."
-                )
+    slips = {
+        i: j
+        for i in rare
+        for j in np.flatnonzero((counts[i] == 1) | (counts[i] * FEW <= counts))
+        if i != j and _one_slip_apart(names[i], names[j], letters=arms)
+    }
+    # It is a long tail too if the rare values that resemble nothing outnumber the common ones.
+    if slips and len(rare) - len(slips) <= len(names) - len(rare):
+        i, j = next(iter(slips.items()))
+        raise ValueError(
+            f"Column {column.name!r} has both {names[i]!r} and {names[j]!r}, in {counts[i]:,} and "
+            f"{counts[j]:,} rows. If one is a typo, correct it. If both are meant, {AS_CATEGORIES}."
+        )
     if arms and len(rare) == 1 == counts.min() and np.median(counts) >= FEW * len(names) / 2:
         warn(f"Column {column.name!r} has only one row of {names[rare[0]]!r}, which gets an arm.")
 

@@ -21,6 +21,7 @@ from gym_bandits.data.cells import (
     FEW,
     MISSING,
     NO_NUMBER,
+    SYMBOL,
     Cells,
     decimal_mark,
     is_missing,
@@ -36,6 +37,7 @@ from gym_bandits.data.columns import (
     matching_columns,
     with_clean_names,
 )
+from gym_bandits.data.totals import TOTAL
 from gym_bandits.introspection import warn
 
 FORMS = "the path of a CSV, TSV, .xlsx or .parquet file, or a pandas DataFrame"
@@ -170,9 +172,9 @@ def _read(text: TextIO, path: Path, wanted: Wanted, header: bool) -> Table:
     if not lines.any():
         raise ValueError(f"{path} has no rows below its header. Add one for each example.")
 
-    sample = islice((cell.strip() for i in top if i >= start for cell in top[i]), SAMPLE)
+    sample = islice((cell for i in top if i >= start for cell in top[i]), SAMPLE)
     # A sheet's numbers have no mark of their own, so its cells of text must each show theirs.
-    decimal = None if sheet else decimal_mark(set(sample))
+    decimal = None if sheet else decimal_mark({re.sub(SYMBOL, "", c).strip() for c in sample})
     # 1.234 may be a thousand in a file that is not comma-separated, so its text must be kept.
     undecided = decimal is None and (sheet or separator != ",")
     columns = range(len(names))
@@ -298,6 +300,8 @@ def _line_numbers(reader: Any, width: int, name: str, header: bool, hint: str) -
     most, others = dataset.MAX_CELLS // width, "the header has" if header else "most have"
     for row in reader:
         extent = _extent(row)
+        if extent == width + 1 and re.fullmatch(TOTAL, row[width]):
+            extent = 0  # Google Analytics labels its totals in a cell of their own
         if extent > width or (extent and len(row) < width):
             raise ValueError(
                 f"Line {reader.line_num:,} of {name} has {len(row)} cells, and {others} "

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -22,7 +24,8 @@ from gym_bandits.data.columns import ColumnErrors, is_named_as_id, usable_column
 from gym_bandits.data.dataset import MAX_REWARD, Rewards, SuccessRates
 from gym_bandits.data.encoding import encode_arms
 from gym_bandits.data.reading import FORMS, Table, open_table, warn_of_dropped_rows
-from gym_bandits.data.totals import TOTAL, check_no_total_arm, total_rows
+from gym_bandits.data.totals import MARGIN, TOTAL, check_no_total_arm, total_rows
+from gym_bandits.introspection import warn
 
 TIME = r"(?i)(.*[ _.-])?(date|datetime|timestamp)|time|day|week|month|year"
 LAYOUTS = (
@@ -103,11 +106,6 @@ def _by_row(
     errors.check()
     values = np.column_stack(columns)
     rows = np.flatnonzero(~total_rows(frame, values, arm))
-    if (blank := arm.iloc[rows].isna()).mean() >= 0.5:
-        raise ValueError(
-            f"Column {arm.name!r} is blank in {blank.sum():,} of {len(rows):,} rows. If a blank "
-            "means the arm above it, as in merged cells, fill it in. Otherwise remove those rows."
-        )
     arms, names = encode_arms(arm.iloc[rows], decimal, totals=width > 1)
     rows = rows[warn_of_dropped_rows(arms >= 0, f"arm in {arm.name!r}")]
     return rows, arms[arms >= 0], names, values[rows]
@@ -126,7 +124,7 @@ def _filled(
     if missing is None and (blank := np.isnan(values) & ~np.asarray(harmless)).any():
         row, at = np.argwhere(blank)[0]
         raise ValueError(
-            f"{describe_cell(columns.iloc[:, at], row, None)}, and {blank.sum():,} of "
+            f"{describe_cell(columns.iloc[:, at], row)}, and {blank.sum():,} of "
             f"{blank.size:,} rewards are blank. If a blank means that nothing was earned, pass "
             "missing=0. If the reward is unknown, pass missing='drop' to leave it out."
         )
@@ -148,21 +146,23 @@ def _check_every_arm(counts: np.ndarray, names: list[str], what: str) -> None:
 
 def _of_totals(table: Table, missing: Any, minimize: bool | None) -> SuccessRates:
     """Sum each arm's successes and trials. A sale may come on a later day than its visit."""
-    rows, arms, names, values = _by_row(table, 2, _counts)
+    padded = table.frame.iloc[:, table.places[1]].dropna().astype(str).str.contains(r"[.,]000\s*$")
+    rows, arms, names, values = _by_row(table, 2, partial(_counts, padded=padded.all()))
     columns = table.frame.iloc[rows, table.places[1:]]
     won, tried = columns.columns
     misreadings.check_successes(won, values[:, 0])
     idle = np.nansum(values, axis=1) == 0  # such a row adds nothing, whatever its blanks mean
     successes, trials = _filled(columns, values[:, :1], missing, idle[:, None])[:, 0], values[:, 1]
     if (wrong := (trials % 1 > 0) | (np.isnan(trials) & ~idle & (missing != "drop"))).any():
-        row = int(wrong.argmax())
-        shown = None if np.isnan(trials[row]) else trials[row]
         raise ValueError(
-            f"{describe_cell(columns[tried], row, shown)}, and trials are a whole number. Correct "
-            "it. To leave out rows with blanks, pass missing='drop'."
+            f"{describe_cell(columns[tried], wrong.argmax())}, and trials are a whole number. "
+            "Correct it. To leave out rows with blanks, pass missing='drop'."
         )
     known = ~np.isnan(successes + trials)
     successes, trials = (np.bincount(arms, np.where(known, n, 0)) for n in (successes, trials))
+    if not (shown := successes + trials > 0).all() and shown.sum() >= 2:  # as paused campaigns are
+        warn(f"Left out {listed(list(compress(names, ~shown)))}, with no trial in {tried!r}.")
+        successes, trials, names = successes[shown], trials[shown], list(compress(names, shown))
     _check_every_arm(trials, names, f"trial in {tried!r}")
     check_no_total_arm(table.frame.iloc[:, table.places[0]], names, np.c_[successes, trials])
     if (rates := successes / trials).max() > 1:
@@ -175,20 +175,20 @@ def _of_totals(table: Table, missing: Any, minimize: bool | None) -> SuccessRate
     return SuccessRates(_signed(rates, [won], minimize), trials, tuple(names))
 
 
-def _counts(column: pd.Series, decimal: str | None) -> np.ndarray:
-    """A number of at least 0, or NaN, for each row."""
+def _counts(column: pd.Series, decimal: str | None, padded: bool) -> np.ndarray:
+    """A number of at least 0, or NaN, for each row.
+
+    The mark in 1,820 or 1.000 groups thousands, unless the successes are `padded`, as in 50.000.
+    """
     texts = column.astype(str)
-    # The mark in 1,820 or 1.820 groups thousands, unless every count ends in three zero decimals.
-    padded = texts[column.notna()].str.contains(r"[.,]000\s*$").all()
     if decimal is None and column.dtype.kind == "O" and not padded:
         grouped = texts.str.extract(r"^\s*[1-9]\d{0,2}([.,])\d{3}\s*$")[0]
         decimal = next(("." if mark == "," else "," for mark in grouped.dropna()), None)
     counts = read_amounts(column, decimal)
     if (wrong := (counts < 0) | texts.str.contains(SYMBOL, na=False).to_numpy()).any():
-        row = int(wrong.argmax())
         raise ValueError(
-            f"{describe_cell(column, row, column.iloc[row])}, and a count is a number of at least "
-            f"0, without a unit. {misreadings.NO_REVENUE}"
+            f"{describe_cell(column, wrong.argmax())}, and a count is a number of at least 0, "
+            f"without a unit. {misreadings.NO_REVENUE}"
         )
     return counts
 
@@ -199,10 +199,8 @@ def read_amounts(column: pd.Series, decimal: str | None) -> np.ndarray:
     if unit in (DATES, DURATIONS):
         raise ValueError(f"Column {column.name!r} holds {unit}, and must hold numbers.")
     if (huge := np.abs(values) > MAX_REWARD).any():
-        row = int(huge.argmax())
-        raise ValueError(
-            f"{describe_cell(column, row, values[row])}, and the limit is ±{MAX_REWARD:g}."
-        )
+        cell = describe_cell(column, huge.argmax())
+        raise ValueError(f"{cell}, and the limit is ±{MAX_REWARD:g}.")
     return values / 100 if unit == "%" else values
 
 
@@ -238,7 +236,7 @@ def _of_columns(table: Table, chosen: bool, missing: Any, minimize: bool | None)
 
 def _other_kind(name: str, values: np.ndarray) -> str | None:
     """Whole numbers count rows if they only rise, or if they fill a range without a repeat."""
-    if re.fullmatch(TOTAL, name):
+    if re.fullmatch(TOTAL, name) or name == MARGIN:
         return "a total"
     if re.fullmatch(TIME, name) or compact_dates(values) is not None:
         return "a date"

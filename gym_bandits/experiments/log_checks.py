@@ -13,7 +13,7 @@ PERIODS = (1, 2, 4, 8, 16, 32, 64)  # the numbers of parts into which the log is
 MAX_GROUPS = 64  # of contexts, within which the rewards are compared
 FAR = 0.1  # from the number of rows. Propensities that were merely rounded stay within it
 STAKES = 0.5 / 4.0 ** np.arange(8)
-SHUFFLE = "If the rows were only sorted, shuffle them."
+NEEDED = "Propensities are needed: pass propensity=, a column of each logged action's probability."
 
 
 def check_propensities(log: Log) -> None:
@@ -26,8 +26,7 @@ def check_propensities(log: Log) -> None:
                 "or remove the column if it is something else."
             )
     if log.smallest_propensity is None:
-        remedy = "Propensities are needed: pass propensity=, the column of each logged action's "
-        _check_fixed_shares(log, remedy + "probability.")
+        _check_fixed_shares(log, NEEDED)
         return
     ratios = misfits(log.actions, _weights(log, log.propensities))
     if ratios.max() > 1:
@@ -104,12 +103,21 @@ def misfits(actions: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def _check_fixed_shares(log: Log, remedy: str) -> None:
     tests = 1 if log.features is None else log.features.shape[1]
-    periods = _periods(log)
-    if min(independence(log.actions, periods // n) for n in PERIODS) < FALSE_ALARMS / len(PERIODS):
-        raise ValueError(f"The actions' shares shift through the log. {remedy} {SHUFFLE}")
+    for periods, by, otherwise in _orders(log):
+        p = min(independence(log.actions, periods // n) for n in PERIODS)
+        if p < FALSE_ALARMS / len(PERIODS):
+            raise ValueError(f"The actions' shares shift through the log{by}. {remedy} {otherwise}")
     for name, groups in _contexts(log):
         if independence(log.actions, groups) < FALSE_ALARMS / tests:
             raise ValueError(f"The actions' shares depend on the context's {name!r}. {remedy}")
+
+
+def _orders(log: Log) -> Iterator[tuple[np.ndarray, str, str]]:
+    """Each row's period by each sign of time, with that sign and a remedy in case it misleads."""
+    for name, ranks in log.times.items():
+        remedy = f"If {name!r} is not the time of the decision, rename it."
+        yield ranks * PERIODS[-1] // len(ranks), f", by {name!r}", remedy
+    yield _periods(log), "", "If the rows are not in order of time, sort them so, or shuffle them."
 
 
 def _periods(log: Log) -> np.ndarray:
@@ -161,22 +169,28 @@ def check_for_learner(log: Log, name: str) -> None:
     ratios = misfits(log.actions, _weights(log, log.propensities))
     if ratios.min() < 1:
         raise _misfit_error(f"of action {log.by_arm.names[ratios.argmin()]!r}", ratios.min())
-    periods, mix = _periods(log), np.zeros(len(log.actions), int)
+    for periods, by, otherwise in _orders(log):
+        if (where := _where_best_changes(log, periods)) is not None:
+            raise ValueError(
+                f"The best action changes through the log{where}{by}, and the learner {name} is "
+                "replayed on shuffled rows, which would hide that drift. Replay each period "
+                f"separately, or only fixed policies. {otherwise}"
+            )
+
+
+def _where_best_changes(log: Log, periods: np.ndarray) -> str | None:
+    """Words for the rows in which the best action changes: empty for all, and None for none."""
+    mix = np.zeros(len(log.actions), int)
     # Where the visitors change through the log, compare only those of one kind.
     for _, groups in _contexts(log):
         if independence(groups, periods // 8) < 0.001:
             mix = np.unique(mix * 7 + groups, return_inverse=True)[1]
     if mix.max() >= MAX_GROUPS:
-        return
-    count = 1 if log.features is None else log.features.shape[1]
+        return None
+    alpha = FALSE_ALARMS / (1 if log.features is None else log.features.shape[1])
     by_feature = ((f" for some values of {n!r}", groups) for n, groups in _contexts(log))
-    for feature, groups in itertools.chain([("", 0 * mix)], by_feature):
-        if _best_changes(log, periods, mix * 7 + groups, FALSE_ALARMS / count):
-            raise ValueError(
-                f"The best action changes through the log{feature}, and the learner {name} is "
-                "replayed on shuffled rows, which would hide that drift. Replay each period "
-                f"separately, or only fixed policies. {SHUFFLE}"
-            )
+    splits = itertools.chain([("", 0 * mix)], by_feature)
+    return next((w for w, by in splits if _best_changes(log, periods, mix * 7 + by, alpha)), None)
 
 
 def _best_changes(log: Log, periods: np.ndarray, groups: np.ndarray, alpha: float) -> bool:

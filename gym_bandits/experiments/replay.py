@@ -77,7 +77,8 @@ def replay(
 
     Statistical tests refuse a log that would bias the estimates: if the actions' shares change and
     their propensities do not, if the propensities do not fit the actions, or, for a learner, if the
-    best action changes through the log. They can miss a small bias.
+    best action changes through the log. Time is taken from the rows' order, and from a column named
+    like `date` or `timestamp`. The tests can miss a small bias.
 
     A context arrives as a vector, which `PerContext` refuses. Use `LinUCB` or `LinearThompson`,
     which on one column of categories learn a mean for each category and arm, or replay each
@@ -260,6 +261,6 @@ def _few_pulls(log: "Log") -> str:
     if pulls < counts.min():
         cause = f"{log.smallest_propensity}, which is the smallest propensity"
     return (
-        f"This log supports only {counted(pulls, 'pull')} of a learner. {cause}. Log more rows, or "
-        "remove any that are there by mistake."
+        f"This log supports only {counted(pulls, 'pull')} of a learner. {cause}. Log more rows, "
+        "remove any that are there by mistake, or replay only fixed policies."
     )

@@ -115,6 +115,12 @@ def test_another_column_settles_the_decimal_mark(make, other, values):
     np.testing.assert_allclose(env._problem.features[:, 0], scores(values), rtol=1e-6)
 
 
+@pytest.mark.parametrize("other", ["5,5%", "5,50 €"])
+def test_a_number_with_a_unit_settles_the_decimal_mark(make, other):
+    env = make(f"x;z;plan\n1.234;{other};a\n987;{other};b\n5;{other};a\n")
+    np.testing.assert_allclose(env._problem.features[:, 0], scores([1234, 987, 5]), rtol=1e-6)
+
+
 @pytest.mark.parametrize("separator", ",;")
 def test_decimals_that_begin_far_down_the_file(make, separator):
     env = make(table([*range(500), '"2,5"'], separator))

@@ -150,7 +150,7 @@ def test_unlabelled_rows_are_dropped_first_and_the_frame_is_untouched():
     [
         (["a", "a", "a"], "only one class, 'a'"),
         ([None, None], "missing in every row"),
-        (["a", "b", "c"], "a different value in every row"),
+        (["a", "b", "c"], "3 different values in 3 rows"),
         (np.arange(900) % 30 / 7, "30 different values in 900 rows.*regression target"),
         (np.arange(90) % 30, "30 different values in 90 rows.*regression target"),
         (np.arange(9000) % 1001, "1,001 classes, and the limit is 1,000"),

@@ -120,6 +120,8 @@ def test_a_rare_arm_of_a_series_is_no_typo(pair):
 def test_ratings_of_rare_items():
     films = ["Alien", "Heat"] * 50 + ["Aliens", "Head", "Up", "Us", "Her", "Jaws"]
     assert len(make(pd.DataFrame({"film": films, "y": 1}), "film", "y").arm_names) == 8
+    films = ["Alien", "Heat"] * 50 + ["Aliens", "Up", "Total Recall", "Jaws"]
+    assert len(make(pd.DataFrame({"film": films, "y": 1}), "film", "y").arm_names) == 6
 
 
 def test_a_single_row_beside_a_few_large_arms_is_pointed_out():
@@ -220,7 +222,7 @@ def test_ids_and_measurements_are_still_no_arms():
     for column in frame.row, frame.user_id / 7:
         with pytest.raises(ValueError, match="as an ID or a measurement"):
             make(frame.assign(x=column), "x", "y")
-    with pytest.raises(ValueError, match="2,000 arms, but is named like a visitor's ID"):
+    with pytest.raises(ValueError, match=r"'user_id' has 2,000 different values.*as an ID"):
         make(frame, "user_id", "y")
     with pytest.raises(ValueError, match="2 to 100,000 arms, and names 100,001"):
         make(pd.DataFrame({"x": np.arange(200_002) // 2, "y": 1}), "x", "y")

@@ -43,6 +43,26 @@ def test_shares_that_differ_at_weekends_are_found_in_a_long_log():
         row(log.drop(columns="p"), Always(0))
 
 
+DATES = pd.Series(pd.date_range("2024-02-01", periods=2000, freq="10min"))
+
+
+@pytest.mark.parametrize("dates", [DATES, DATES.dt.strftime("%d/%m/%Y"), DATES.dt.day])
+@pytest.mark.parametrize("shares", [[0.8, 0.2], [1, 0]], ids=["ramp", "before and after"])
+def test_a_column_of_dates_shows_a_shift_that_the_order_hides(dates, shares):
+    log = pd.concat([ab_test([0.5] * 2, each, 1000) for each in (shares, shares[::-1])])
+    log = log.drop(columns="p").assign(Date=dates.to_numpy())
+    for hidden in log.sort_values("item"), log.sample(frac=1, random_state=0):
+        with pytest.raises(ValueError, match=r"shift through the log, by 'Date'.*rename it"):
+            row(hidden, Always(0))
+
+
+def test_times_that_follow_from_the_action_are_no_shift():
+    log = ab_test([0.1, 0.5], [0.5, 0.5], 2000).drop(columns="p").assign(timestamp=DATES)
+    later = {"date": DATES.where(log["click"] > 0), "time": log["item"], "end_date": log["item"]}
+    found = row(log.assign(**later).sort_values("item"), Always(0))
+    assert found["reward"] == pytest.approx(log.query("item == 0")["click"].mean())
+
+
 def test_a_constant_propensity_must_have_fixed_shares():
     log = pd.concat([ab_test([0.5] * 2, shares, 1000) for shares in ([0.8, 0.2], [0.2, 0.8])])
     with pytest.raises(ValueError, match=r"shift through the log.*propensity ever changes"):
@@ -121,6 +141,8 @@ WEEK = [[0.7, 0.3]] * 5 + [[0.3, 0.7]] * 2
 def test_a_best_action_that_changes_is_refused_only_to_learners(log):
     with pytest.raises(ValueError, match="best action changes"):
         row(log, UCB1())
+    with pytest.raises(ValueError, match="best action changes through the log, by 'ts'"):
+        row(log.assign(ts=range(len(log))).sample(frac=1, random_state=0), UCB1())
     assert row(log, Always(0))["reward"] == pytest.approx(log.query("item == 0")["click"].mean())
 
 

@@ -159,7 +159,7 @@ def read(data, *columns, missing=None):
     ],
 )
 def test_blank_rewards_need_a_decision(saved, text, columns, filled, dropped):
-    with pytest.raises(ValueError, match=r"no value in line [23].*missing=0.*missing='drop'"):
+    with pytest.raises(ValueError, match=r"(no value|'-') in line [23].*missing=0.*missing='drop'"):
         read(saved(text), *columns)
     assert read(saved(text), *columns, missing=0) == filled
     assert read(saved(text), *columns, missing="drop") == dropped

@@ -1,5 +1,6 @@
 """Rows of totals are skipped or refused, and real arms are kept."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -36,8 +37,50 @@ def test_subtotals_are_skipped(saved, label, grand):
 def test_other_totals_beside_one_that_is_the_sum(saved):
     others = 'Total: account, --,"1,000",70\nTotal: video, --,0,0\nTotal: search, --,900,65\n'
     assert means(saved(HEADER + RED + BLUE + "Total: ads, --,800,60\n" + others)) == RATES
-    with pytest.raises(ValueError, match="labelled as a total but is not the sum"):
-        means(saved(HEADER + RED + BLUE + others))
+    assert means(saved(HEADER + RED + BLUE + others)) == RATES  # they have no arm
+
+
+def test_a_total_that_is_labelled_beyond_the_last_column(saved):
+    title = "# -----\n# Free form 1\n# -----\n\n"
+    assert means(saved(title + HEADER + ",,790,60,Grand total\n" + RED + BLUE)) == RATES
+
+
+def test_a_row_of_averages_is_no_arm(saved):
+    table, average = HEADER + RED + BLUE, ",Average,200,15\n"
+    assert means(saved(table + ",Total,800,60\n" + average)) == RATES
+    with pytest.raises(ValueError, match="'Average' in line 6"):
+        means(saved(table + average))
+    assert means(saved(table + ",Average,200,16\n")) == RATES | {"Average": 0.08}
+
+
+@pytest.mark.parametrize("total", ["", ",Grand Total,1200,70\n"])
+def test_counts_below_a_merged_cell_are_not_dropped(saved, total):
+    text = HEADER + RED.replace("2,red", "2,") + BLUE + "1,green,400,10\n" + total
+    with pytest.raises(ValueError, match=r"blank in 1 of .*merged cells"):
+        means(saved(text))
+
+
+def test_an_arm_with_total_in_its_name_is_not_dropped_for_a_sum_by_chance(saved):
+    path = saved(HEADER + "1,a,100,4\n1,Total Care,200,10\n1,b,100,6\n")
+    with pytest.raises(ValueError, match=r"'Total Care'.*sum of the others"):
+        means(path)
+    declared = pd.read_csv(path, dtype={"ad": "category"}).sort_values("shown")
+    assert means(declared) == {"Total Care": 0.05, "a": 0.04, "b": 0.06}
+
+    spent = np.random.default_rng(0).lognormal(3, 0.5, 200)
+    visits = pd.DataFrame({"ad": ["a", "Total Care", "b", "Total Care"] * 50, "orders": spent})
+    ours = visits["ad"] == "Total Care"
+    visits.loc[[1], "orders"] += spent[~ours].sum() - spent[ours].sum()
+    visits.loc[[1, 3], "orders"] += [500, -500]  # its largest order is the largest of all
+    assert means(visits, trials=None) == pytest.approx(dict(visits.groupby("ad")["orders"].mean()))
+
+
+@pytest.mark.parametrize("name", ["Heat", "Total Recall"])
+def test_one_rating_that_equals_the_few_others_is_not_dropped(name):
+    ratings = pd.DataFrame({"ad": ["Up", "Up", "Jaws", name], "orders": [1, 2, 2, 5]})
+    with pytest.raises(ValueError, match="sum of the others"):
+        means(ratings, trials=None)
+    assert means(ratings.astype({"ad": "category"}), trials=None)[name] == 5
 
 
 def test_a_total_of_rounded_fractions(saved):
@@ -106,7 +149,8 @@ def test_a_total_below_a_column_for_each_arm(saved):
 
 def test_the_margin_of_a_pivot_table(saved):
     frame = pd.read_csv(saved(HEADER + RED + BLUE))
-    with pytest.raises(ValueError, match=r"'All'.*label it 'Total'"):
-        means(frame.pivot_table(index="ad", aggfunc="sum", margins=True))
-    pivot = frame.pivot_table(index="ad", aggfunc="sum", margins=True, margins_name="Total")
-    assert means(pivot) == RATES
+    pivot = frame.pivot_table(index="ad", aggfunc="sum", margins=True)
+    assert means(pivot) == means(saved(pivot.to_csv())) == RATES
+    wide = frame.pivot_table("orders", "week", "ad", margins=True)
+    with pytest.raises(ValueError, match="'All' looks like a total"):
+        means(wide, None, None, None)

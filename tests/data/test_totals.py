@@ -69,6 +69,23 @@ def test_a_mark_in_a_count_separates_thousands(saved, separator, count):
     assert arms(make(saved(text))) == RATES
 
 
+@pytest.mark.parametrize(("separator", "mark"), [(",", ","), (";", ".")])
+def test_round_numbers_of_trials(saved, separator, mark):
+    rows = ["page|visitors|sales", f'old|"2{mark}000"|100', f'new|"1{mark}000"|200']
+    assert arms(make(saved("\n".join(rows).replace("|", separator)))) == RATES
+
+
+def test_counts_that_all_have_three_decimals_are_ambiguous(saved):
+    with pytest.raises(ValueError, match="decimals or thousands"):
+        make(saved("page;visitors;sales\nold;200.000;10.000\nnew;100.000;20.000\n"))
+
+
+@pytest.mark.parametrize("counts", ["0,0", " --, --", ","])
+def test_a_paused_campaign_is_left_out(saved, counts):
+    with pytest.warns(UserWarning, match="Left out 'old ad', with no trial in 'visitors'"):
+        assert arms(make(saved(DAYS.to_csv(index=False) + f"old ad,{counts}\n"))) == RATES
+
+
 def test_what_advertising_tools_write(saved):
     text = "goal,page,visitors,sales,goal\nx,old,200,9.25,x\nx,old,0,0.75,x\nx,new,10,2,x\n"
     assert arms(make(saved(text))) == RATES
@@ -104,7 +121,7 @@ def test_money_and_rates_are_no_successes(name, values):
         ("30,15", "30,-1", "'sales' has '-1' in line 3, and a count is a number of at least 0"),
         ("30,15", "30.5,15", "'visitors' has '30.5' in line 3, and trials are a whole number"),
         ("30,15", ",15", "'visitors' has no value in line 3"),
-        ("new,30,15", "other,0,0", "no trial in 'visitors' for 'other'"),
+        ("new,30,15", "other,0,1", "no trial in 'visitors' for 'other'"),
     ],
 )
 def test_impossible_counts(saved, old, new, message):
