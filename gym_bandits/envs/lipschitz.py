@@ -1,8 +1,9 @@
 """Lipschitz-v0: a continuum of arms. Slivkins, chapter 4."""
 
+import contextlib
 import copy
+import itertools
 import reprlib
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -21,7 +22,6 @@ SEGMENTS = 10  # of a rugged curve
 SHAPES = ("tent", "bump", "rugged")
 SAMPLES = 1001
 MAX_DIMENSIONS = 8
-PROBING_SECONDS = 1.0
 MAX_LIPSCHITZ = 1e6  # a narrower peak would fall between neighbouring float32 actions
 
 
@@ -145,9 +145,9 @@ class LipschitzEnv(BanditEnv):
     >>> LipschitzEnv(dimensions=2, peak=[0.5, 0.75]).mean([0.25, 0.25])
     0.4
 
-    A function given as `shape` is also probed between its samples, for about a second at most. If
-    that finds a peak above both neighbouring samples by 1% of the samples' range, it is an error.
-    Give such a shape as knots.
+    A function given as `shape` is also checked at every multiple of 0.0001. A value that exceeds
+    both neighbouring samples by 1% of the samples' range is an error. Give a shape with such a
+    narrow peak as knots.
 
     Args:
         lipschitz: The Lipschitz constant L, by default 1.
@@ -306,22 +306,18 @@ def _through_knots(shape: Any, rewards: Distribution) -> Curve:
 
 
 def _refuse_a_lost_peak(function: Callable[[float], float], xs: np.ndarray, ys: np.ndarray) -> None:
-    """Look halfway between the samples, then at tenths, then at hundredths, while time allows."""
-    slack = 0.01 * np.ptp(ys) + 1e-12 * np.abs(ys).max()
-    bounds = (np.maximum(ys[:-1], ys[1:]) + slack).tolist()
-    deadline = time.monotonic() + PROBING_SECONDS
-    for hundredths in sorted(range(1, 100), key=lambda n: (n != 50, n % 10 != 0)):
-        points = np.round(xs[:-1] + np.diff(xs) * hundredths / 100, 12).tolist()
-        for x, bound in zip(points, bounds, strict=True):
-            try:
-                mean = function(x)
-            except (ArithmeticError, LookupError, ValueError):  # may fail between samples
-                continue
-            if mean > bound:
-                raise ValueError(
-                    f"shape has a peak near x = {x:g} that its {SAMPLES:,} samples lose: it is "
-                    f"{mean:.4g} there, and the env's mean is {np.interp(x, xs, ys):.4g}. "
-                    "Pass shape as a list of (x, mean) knots that includes the peak."
-                )
-        if time.monotonic() > deadline:
-            return
+    """Look at nine points between each pair of samples."""
+    bounds = np.maximum(ys[:-1], ys[1:]) + 0.01 * np.ptp(ys) + 1e-12 * np.abs(ys).max()
+    above = []
+    for i, tenth in itertools.product(range(SAMPLES - 1), range(1, 10)):
+        x = (10 * i + tenth) / (10 * (SAMPLES - 1))
+        with contextlib.suppress(ArithmeticError, LookupError, ValueError):  # may be undefined here
+            if (mean := function(x)) > bounds[i]:
+                above.append((mean, x))
+    if above:
+        mean, x = max(above)
+        raise ValueError(
+            f"shape has a peak near x = {x:g} that its {SAMPLES:,} samples lose: it is "
+            f"{mean:.4g} there, and the env's mean is {np.interp(x, xs, ys):.4g}. "
+            "Pass shape as a list of (x, mean) knots that includes the peak."
+        )

@@ -2,7 +2,6 @@
 
 import math
 import pickle
-import time
 
 import gymnasium as gym
 import numpy as np
@@ -10,8 +9,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-
-from gym_bandits.envs import lipschitz
 
 
 def started(name, seed=0, **arguments):
@@ -172,13 +169,19 @@ def test_knots_and_functions_set_the_constant():
     ("shape", "where"),
     [
         (lambda x: max(0.1, 0.9 - 4000 * abs(x - 0.3005)), "0.3005"),
-        (lambda x: 0.9 if abs(x - 0.123456) < 1e-5 else 0.5, "0.12345"),
+        (lambda x: 0.9 if abs(x - 0.123456) < 5e-5 else 0.5, "0.1235"),
         (lambda x: x + 0.2 * math.exp(-(((x - 0.2002) / 3e-5) ** 2)), "0.2002"),  # not the highest
     ],
 )
 def test_a_peak_between_the_samples_is_refused(shape, where):
     with pytest.raises(ValueError, match=f"peak near x = {where} .*1,001 samples.*knots"):
         started("Lipschitz-v0", shape=shape)
+
+
+def test_a_shape_is_called_at_the_same_points_on_any_machine():
+    points = []
+    started("Lipschitz-v0", shape=lambda x: points.append(x) or 0.5)
+    assert sorted(points) == pytest.approx(np.linspace(0, 1, 10_001))
 
 
 @pytest.mark.filterwarnings("error")
@@ -194,10 +197,3 @@ def test_a_peak_between_the_samples_is_refused(shape, where):
 )
 def test_a_shape_that_the_samples_follow_gets_no_warning(shape):
     assert started("Lipschitz-v0", shape=shape).mean(0.25) == shape(0.25)
-
-
-def test_a_slow_shape_is_probed_only_halfway(monkeypatch):
-    calls = []
-    monkeypatch.setattr(time, "monotonic", lambda: len(calls) / 500)  # 2 ms for each
-    lipschitz.LipschitzEnv(shape=lambda x: calls.append(x) or 0.5)
-    assert calls[1001:] == pytest.approx(np.arange(0.0005, 1, 0.001))
