@@ -5,6 +5,7 @@ Saved networks depend on every number's place and scale.
 
 import math
 import reprlib
+import sys
 from typing import Any, cast
 
 import gymnasium as gym
@@ -14,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from gym_bandits.agents.support.observations import LARGEST_FLOAT32, Observations, observations_in
 from gym_bandits.agents.support.validation import MAX_HORIZON, count
+from gym_bandits.agents.task import episode_length
 from gym_bandits.envs import validation
 from gym_bandits.envs.base import BanditEnv
 from gym_bandits.envs.custom import CustomBanditEnv, UserProblemEnv
@@ -129,10 +131,8 @@ class MetaBanditEnv(UserProblemEnv):
     tabular agent gets the same numbers as on `KArmed-v0` with `resample=True` and the same
     settings.
 
-    If `play` or `compare` is given the ID, its `horizon` sets the env's. With an env object,
-    any other horizon is an error. `Task.of`, the experiments and
-    this package's vector envs refuse a `max_episode_steps` that differs from `horizon`. `gym.make`
-    and Stable-Baselines3's `make_vec_env` accept it, and end episodes at the shorter of the two.
+    If `play` or `compare` is given the ID, its `horizon` sets the env's. With an env object, any
+    other horizon is an error. So is a `max_episode_steps` that differs from `horizon`.
 
     Args:
         horizon: The number of pulls T in an episode. Set this instead of `max_episode_steps`.
@@ -163,6 +163,10 @@ class MetaBanditEnv(UserProblemEnv):
         render_mode: str | None = None,
     ) -> None:
         horizon = count("horizon", horizon, MAX_HORIZON)
+        # gym.make adds its time limit afterwards and never tells the env, so look at its argument.
+        if (caller := sys._getframe(1)).f_code is gym.make.__code__:
+            limit = caller.f_locals["max_episode_steps"]
+            episode_length(horizon, [] if limit in (None, -1) else [limit])
         if not isinstance(memory, str) or memory not in ("counts", "last"):
             raise ValueError(f"memory must be 'counts' or 'last', got {reprlib.repr(memory)}.")
         if rewards is None and getattr(type(problem), "reward", Problem.reward) is Problem.reward:

@@ -125,8 +125,9 @@ def test_the_horizon_is_the_envs_own():
 
 @pytest.mark.parametrize("limit", [3, 50])
 def test_a_time_limit_that_differs_is_refused(limit):
-    env = meta(max_episode_steps=limit)
+    env = gym.wrappers.TimeLimit(meta(), limit)
     for call in (
+        lambda: meta(max_episode_steps=limit),
         lambda: Task.of(env),
         lambda: Task.of(gym.wrappers.TimeLimit(meta(max_episode_steps=10), limit)),
         lambda: play(env, UCB(), horizon=3),
