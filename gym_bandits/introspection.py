@@ -3,6 +3,7 @@
 import dis
 import functools
 import inspect
+import itertools
 import os
 import site
 import sys
@@ -72,6 +73,22 @@ def assigned_attributes(cls: type, *methods: str) -> set[str]:
                 found |= {each.name for each in assignments(code)}
                 names += [called for called in code.co_names if called not in names]
     return found
+
+
+def read_attributes(cls: type, *methods: str) -> set[str]:
+    """These methods, and each `self.name` that they read, in any base or through other methods."""
+    names = list(methods)
+    for name in names:
+        for base in cls.__mro__:
+            member = vars(base).get(name)
+            if inspect.isfunction(function := getattr(member, "fget", member)):
+                for owner, step in itertools.pairwise(instructions(function.__code__)):
+                    # From Python 3.13, one instruction can load two variables.
+                    loaded = owner.argval[-1:] if type(owner.argval) is tuple else (owner.argval,)
+                    reads = step.opname in ("LOAD_ATTR", "LOAD_METHOD") and loaded == ("self",)
+                    if reads and step.argval not in names:
+                        names.append(step.argval)
+    return set(names)
 
 
 def replaced_methods(thing: object) -> dict[str, object]:

@@ -11,6 +11,7 @@ from gym_bandits.agents.task import UNBOUNDED, Task
 from gym_bandits.envs import measuring, user_problem, validation
 from gym_bandits.envs.base import BanditEnv
 from gym_bandits.envs.rendering import CURVE_SAMPLES, View
+from gym_bandits.introspection import read_attributes
 from gym_bandits.problems import Problem, checked
 from gym_bandits.problems.regret import Hindsight, Masked
 from gym_bandits.problems.rewards import Exponential, Poisson
@@ -267,9 +268,9 @@ def _declared(
         if isinstance(getattr(sample, "rewards", None), str):  # and not a list of rewards
             found["rewards"] = sample.rewards
     found = {name: value for name, value in found.items() if not (value is None or callable(value))}
-    used = set()
-    if misnamed or found:
-        used = measuring.names_used(wrapped, actions_in(actions, wrapped.has_feedback))
+    used = read_attributes(type(problem), *written)  # also in branches that a trial never takes
+    if {*misnamed, *found} - used:
+        used |= measuring.names_used(wrapped, actions_in(actions, wrapped.has_feedback))
     for method in sorted(misnamed.keys() - used):
         raise TypeError(
             f"Nothing calls {type(problem).__name__}.{method}. Did you mean {misnamed[method]}, "

@@ -149,3 +149,36 @@ def test_a_noise_that_the_rules_use_is_theirs():
 
     problem = changed(Tiring, noise=0.99, advance=advance)
     assert drawn(problem, noise=2) == drawn(Tiring(), noise=2)
+
+
+class Restocks(Problem):
+    """Only its 500th pull uses the helper `sample` and the attribute `noise`."""
+
+    noise = 50.0
+
+    def reset(self, rng):
+        self.pulls, self.table = 0, np.zeros(2)
+
+    def means(self):
+        return self.table
+
+    def sample(self, arm, rng):
+        return self.noise * rng.normal()
+
+    def advance(self, action, reward, rng):
+        self.pulls += 1
+        if self.pulls == 500:
+            self.table[1] = self.sample(1, rng)
+
+
+def test_what_a_problem_uses_only_rarely_is_still_its_own():
+    env = gym.make("CustomBandit-v0", problem=Restocks())
+    assert Task.of(env).noise == 1
+    assert play(env, First(), seed=0).rewards.std() == pytest.approx(1, abs=0.1)  # 4.5 errors
+
+
+def test_another_objects_method_does_not_excuse_a_misnamed_one():
+    members = {"reset": lambda self, rng: {}.update(), "update": lambda self, action, reward: None}
+    problem = type("Mine", (Problem,), {"means": lambda self: [0, 1], **members})()
+    with pytest.raises(TypeError, match="Did you mean advance"):
+        gym.make("CustomBandit-v0", problem=problem)
