@@ -18,6 +18,7 @@ from gym_bandits.simulation.shared_state import (
     is_saved,
     kept,
     restore,
+    swapped_in,
     variables_of,
 )
 
@@ -101,8 +102,7 @@ class SharedState:
         if not self.settings:
             yield
             return
-        with streams.TURN, kept(self.variables[name] for name in self.settings):
-            restore(self.settings.values())
+        with streams.TURN, swapped_in(list(self.settings.values())):
             try:
                 yield
             finally:

@@ -242,3 +242,50 @@ def kept(variables: Iterable[Variable], skip: Iterable[Any] = ()) -> Iterator[No
         yield
     finally:
         restore(snapshot)
+
+
+@contextlib.contextmanager
+def swapped_in(snapshot: list[Saved]) -> Iterator[None]:
+    """Give variables these values for a while. Their own return, with the changes made meanwhile.
+
+    So a log that a sweep's `setup` writes to also keeps the entries of every point's runs.
+    """
+    outside = [Saved(saved.variable) for saved in snapshot]
+    restore(snapshot)
+    starts = [(each.variable.get(), [_copied(part) for part, _ in each.parts]) for each in outside]
+    try:
+        yield
+    finally:
+        for saved, (value, copies) in zip(outside, starts, strict=True):
+            saved.value = _merged_value(saved.value, value, saved.variable.get())
+            pairs = zip(saved.parts, copies, strict=True)
+            saved.parts = [(part, _merged_copy(own, start, part)) for (part, own), start in pairs]
+        restore(outside)
+
+
+def _merged_value(own: Any, start: Any, end: Any) -> Any:
+    """`own`, with the change from `start` to `end`. Counts add up."""
+    if end is start:
+        return own
+    start = 0 if start is UNSET else start
+    return own + end - start if type(own) is type(start) is type(end) is int else end
+
+
+def _merged_copy(own: Any, start: Any, part: Any) -> Any:
+    """The copy `own` of a part, with what has changed in the part since its copy `start`."""
+    if _same(part, start):
+        return own
+    if isinstance(part, dict):
+        ends = ((k, end) for k, end in part.items() if end is not start.get(k, UNSET))
+        return own | {k: _merged_value(own.get(k), start.get(k, UNSET), end) for k, end in ends}
+    if isinstance(part, set):
+        return [*own, *part.difference(start)]
+    if isinstance(part, np.ndarray):
+        end = part
+        if part.dtype.kind in "iuf":
+            with np.errstate(invalid="ignore"):
+                end = part + np.nan_to_num(own - start, posinf=0, neginf=0)
+        return np.where((part == start) | (part != part), own, end)  # NaN differs from itself
+    if isinstance(part, list | deque) and _same(list(part)[: len(start)], start):
+        return own + list(part)[len(start) :]
+    return _copied(part)

@@ -328,6 +328,40 @@ def test_a_sweep_with_a_setting_keeps_its_log_and_resumes_when_its_grid_grows(tm
     assert study.summary()["regret"].tolist() == [0, 10, 10]
 
 
+@pytest.mark.parametrize("threads", [0, 2])
+def test_logs_that_setup_also_writes_to_keep_every_entry(threads):
+    log, by_arm, counts, seen, pulls, resets, arm = [], {}, {}, set(), np.zeros((2, 3)), 0, None
+
+    class Noted(Agent):
+        def reset(self, task):
+            nonlocal resets
+            resets += 1
+            log.append(arm)
+            by_arm[arm].append("run")
+            counts["runs"] = counts.get("runs", 0) + 1
+            seen.add(("run", arm))
+
+        def act(self, obs, rng):
+            pulls[1, arm] += 1
+            return arm
+
+    def setup(chosen):
+        nonlocal arm, resets
+        arm, resets, by_arm[chosen], counts[chosen], pulls[0, chosen] = chosen, 0, [], 1, 1
+        log.append("setup")
+        seen.add(chosen)
+        return gym.make("KArmed-v0", **THIRD_IS_BEST), {"a": Noted(), "b": Noted()}
+
+    with ThreadPoolExecutor(2) as pool:
+        study = sweep(setup, {"chosen": [2, 0]}, runs=3, executor=pool if threads else None)
+    assert study.summary()["regret"].tolist() == [0, 0, 10, 10]
+    assert (log[:2], sorted(log[2:])) == (["setup"] * 2, [0] * 6 + [2] * 6)
+    assert by_arm == {2: ["run"] * 6, 0: ["run"] * 6}
+    assert (counts, resets) == ({2: 1, 0: 1, "runs": 12}, 12)
+    assert seen == {0, 2, ("run", 0), ("run", 2)}
+    assert pulls.tolist() == [[1, 0, 1], [60, 0, 60]]
+
+
 def test_each_point_of_a_compiled_sweep_has_its_own_array(monkeypatch):
     monkeypatch.setitem(globals(), "TRIED", np.zeros(3))
 
