@@ -108,10 +108,3 @@ def seed_all(generators: dict[str, Any], states: np.ndarray, phase: str) -> None
     for name, generator in generators.items():
         key = states.astype("<u8").tobytes() + f"{phase} {name}".encode()
         _reseed(generator, hashlib.sha256(key).digest()[:16])
-
-
-@contextlib.contextmanager
-def globals_seeded(states: np.ndarray) -> Iterator[None]:
-    with globals_kept():
-        seed_all(global_generators(), states, "pulls")
-        yield

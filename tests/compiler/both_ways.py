@@ -113,7 +113,8 @@ def _holder(body):
 
 def in_python(body):
     holder = _holder(body)
-    with streams.globals_seeded(STATES), warnings.catch_warnings():
+    with streams.globals_kept(), warnings.catch_warnings():
+        streams.seed_all(streams.global_generators(), STATES, "pulls")
         warnings.simplefilter("ignore")
         thread_state().take_over()
         thread_state().reset_depth()
