@@ -152,10 +152,11 @@ class Task(Versioned):
     def of(cls, env: gym.Env[Any, Any], horizon: int | None = None) -> "Task":
         """Read the task from an env.
 
-        Behind a reward wrapper, the env's `reward_range`, `noise`, `lipschitz`, `scale` and
-        `center` get their defaults. A wrapper can declare its own as attributes, which must include
-        `reward_range`, or both `scale` and `center`. The outermost wrapper that declares or changes
-        rewards decides.
+        If a wrapper changes the rewards of one of this package's envs, their `noise`, `lipschitz`,
+        `scale` and `center` are measured, by 2,000 random pulls on a private copy. On another env
+        they get their defaults. Behind a `RewardWrapper`, `reward_range` is unbounded. Instead, a
+        wrapper can declare any of these five as attributes, which must include `reward_range`, or
+        both `scale` and `center`.
 
         Args:
             env: A Gymnasium env, with any wrappers.
@@ -179,7 +180,7 @@ class Task(Versioned):
         )
 
 
-_REWARD_WRAPPERS = (gym.RewardWrapper, gym.wrappers.NormalizeReward)
+REWARD_WRAPPERS = (gym.RewardWrapper, gym.wrappers.NormalizeReward)
 
 
 def _facts(env: gym.Env[Any, Any]) -> dict[str, Any]:
@@ -200,7 +201,7 @@ def _facts(env: gym.Env[Any, Any]) -> dict[str, Any]:
     if own.keys() == {"scale", "center"} and type(env).step is gym.Wrapper.step:
         return inner | own  # it only describes the rewards
     repeats = all(np.array_equal(value, inner.get(name, ())) for name, value in own.items())
-    changes_rewards = isinstance(env, _REWARD_WRAPPERS) or not repeats
+    changes_rewards = isinstance(env, REWARD_WRAPPERS) or not repeats
     changes_actions = isinstance(env, gym.ActionWrapper) or env.action_space != env.env.action_space
     if inner.get("feedback") and (changes_rewards or changes_actions):
         raise ValueError(
@@ -208,7 +209,10 @@ def _facts(env: gym.Env[Any, Any]) -> dict[str, Any]:
             f"change to the {'rewards' if changes_rewards else 'actions'}. Remove the wrapper, "
             "and make the change in the problem itself."
         )
-    return own if changes_rewards else inner
+    facts = own if changes_rewards else inner
+    if own or inner.get("feedback") or not hasattr(env.unwrapped, "facts_behind"):
+        return facts
+    return facts | env.unwrapped.facts_behind(env, inner)
 
 
 def layers(env: gym.Env[Any, Any]) -> list[gym.Env[Any, Any]]:

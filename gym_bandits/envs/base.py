@@ -15,7 +15,7 @@ from gymnasium.spaces import Discrete, Space
 from gym_bandits.agents.support.actions import actions_in
 from gym_bandits.agents.support.observations import LARGEST_FLOAT32
 from gym_bandits.agents.support.validation import as_number, checked_arm, refuse
-from gym_bandits.envs import validation
+from gym_bandits.envs import validation, wrapped_rewards
 from gym_bandits.envs.rendering import Context, PullLog, View, logged, picture
 from gym_bandits.pickling import Versioned
 from gym_bandits.problems.base import Problem, frozen
@@ -219,6 +219,15 @@ class BanditEnv(Versioned, gym.Env[Any, Any]):
     def task_facts(self) -> dict[str, Any]:
         """Return what `Task.of` tells an agent, besides the spaces and the horizon."""
         return self._facts | ({"feedback": True} if self._problem.has_feedback else {})
+
+    def facts_behind(self, wrapper: gym.Env[Any, Any], inner: dict[str, Any]) -> dict[str, Any]:
+        """Return what `Task.of` must change because of a wrapper that declares nothing.
+
+        Args:
+            wrapper: One of this env's wrappers.
+            inner: The arguments of `Task` that describe the rewards that enter it.
+        """
+        return wrapped_rewards.measured_facts(wrapper, inner)
 
     def _choose_generator(self, seed: int | None, options: dict[str, Any]) -> None:
         """Set `np_random` for a new episode."""
