@@ -15,6 +15,7 @@ from gymnasium.spaces import Discrete, Space
 from gym_bandits.agents.support.actions import actions_in
 from gym_bandits.agents.support.observations import LARGEST_FLOAT32
 from gym_bandits.agents.support.validation import as_number, checked_arm, refuse
+from gym_bandits.agents.task import UNBOUNDED
 from gym_bandits.envs import validation, wrapped_rewards
 from gym_bandits.envs.rendering import Context, PullLog, View, logged, picture
 from gym_bandits.pickling import Versioned
@@ -36,11 +37,12 @@ class BanditEnv(Versioned, gym.Env[Any, Any]):
     checkpoints use the problem alone.
 
     Args:
-        problem: The rules, which the env runs without checks.
-        facts: The arguments of `Task` that describe the rewards, such as `noise`.
+        problem: The rules, which the env runs without checks. It makes its arrays in `__init__`,
+            and then changes them in place.
+        facts: The arguments of `Task` that describe the rewards, as `Gaussian(1).facts()` gives.
         observation_space: By default `Discrete(1)`.
         action_space: By default an arm for each of the problem's means.
-        resample: Whether each episode has another instance.
+        resample: Whether each episode has another instance. By default results claim neither.
         render_mode: "rgb_array", "ansi" or None.
     """
 
@@ -58,7 +60,7 @@ class BanditEnv(Versioned, gym.Env[Any, Any]):
         *,
         observation_space: Space[Any] | None = None,
         action_space: Space[Any] | None = None,
-        resample: bool = False,
+        resample: bool | None = None,
         render_mode: str | None = None,
     ) -> None:
         if render_mode is not None and render_mode not in RENDER_MODES:
@@ -196,7 +198,7 @@ class BanditEnv(Versioned, gym.Env[Any, Any]):
     @property
     def reward_range(self) -> tuple[float, float]:
         """The lowest and the highest possible reward."""
-        return self._facts["reward_range"]
+        return self._facts.get("reward_range", UNBOUNDED)
 
     @property
     def spec(self) -> EnvSpec | None:
@@ -322,7 +324,7 @@ def refuse_assignment(name: str) -> NoReturn:
 
 
 class Setting:
-    """An attribute that our envs refuse to set. A user's subclass may keep its own value there."""
+    """An attribute that our envs refuse to set once they are made. A user's subclass may set it."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -333,7 +335,7 @@ class Setting:
         return self if env is None else vars(env)[self.name]
 
     def __set__(self, env: BanditEnv, value: Any) -> None:
-        if type(env).__module__.startswith("gym_bandits."):
+        if type(env).__module__.startswith("gym_bandits.") and "_problem" in vars(env):
             refuse_assignment(self.name)
         vars(env)[self.name] = value
 

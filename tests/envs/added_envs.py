@@ -54,8 +54,10 @@ class Fading(Problem):
 
 class FadingEnv(BanditEnv):
     def __init__(self, *, rate=0.5, render_mode=None):
-        super().__init__(Fading(rate), Gaussian(1.0).facts(), render_mode=render_mode)
+        self.rate = rate
+        super().__init__(Fading(rate), {"noise": 1.0}, render_mode=render_mode)
 
 
-register("Taxed-v0", f"{__name__}:TaxedEnv", max_episode_steps=5)
-register("Fading-v1", f"{__name__}:FadingEnv", max_episode_steps=5)
+if __name__.startswith("gym_bandits."):  # not when pytest imports this file to look for doctests
+    register("Taxed-v0", f"{__name__}:TaxedEnv", max_episode_steps=5)
+    register("Fading-v1", f"{__name__}:FadingEnv", max_episode_steps=5)

@@ -45,6 +45,20 @@ def test_its_vector_env_equals_its_single_envs(name):
         np.testing.assert_equal(native.step(actions), sync.step(actions))
 
 
+def test_it_may_keep_a_setting_which_is_then_fixed():
+    env = gym.make("Fading-v1", rate=0.9).unwrapped
+    with pytest.raises(AttributeError, match="no effect"):
+        env.rate = 0.1
+    assert env.rate == 0.9
+
+
+def test_its_results_claim_no_shared_instance_unless_it_says_so():
+    """Fading draws new means at each reset."""
+    results = compare("Fading-v1", [Random()], runs=2, compiled=False)
+    assert results.resample is None
+    assert "shared" not in results.caption
+
+
 def test_an_unregistered_name_has_no_vector_env():
     assert not hasattr(vector, "Unregistered")
 
