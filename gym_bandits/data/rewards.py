@@ -24,7 +24,7 @@ from gym_bandits.data.columns import ColumnErrors, is_named_as_id, usable_column
 from gym_bandits.data.dataset import MAX_REWARD, Rewards, SuccessRates
 from gym_bandits.data.encoding import encode_arms
 from gym_bandits.data.reading import FORMS, Table, open_table, warn_of_dropped_rows
-from gym_bandits.data.totals import MARGIN, TOTAL, check_no_total_arm, total_rows
+from gym_bandits.data.totals import TOTAL, check_no_total_arm, total_rows
 from gym_bandits.introspection import warn
 
 TIME = r"(?i)(.*[ _.-])?(date|datetime|timestamp)|time|day|week|month|year"
@@ -236,7 +236,7 @@ def _of_columns(table: Table, chosen: bool, missing: Any, minimize: bool | None)
 
 def _other_kind(name: str, values: np.ndarray) -> str | None:
     """Whole numbers count rows if they only rise, or if they fill a range without a repeat."""
-    if re.fullmatch(TOTAL, name) or name == MARGIN:
+    if re.fullmatch(TOTAL, name) or name == "All":  # as in a pivot table of pandas
         return "a total"
     if re.fullmatch(TIME, name) or compact_dates(values) is not None:
         return "a date"

@@ -10,7 +10,6 @@ from gym_bandits.introspection import warn
 
 # "Total Care" may be an arm, so any other label with the word counts only if its row is a sum.
 TOTAL = r"(?i)\s*(grand |sub-?|account |overall )?totals?\s*([:(-].*|(for|of) .*)?"
-MARGIN = "All"  # the last row and column of a pandas pivot table
 ROUNDING = 0.005  # the relative error of a sum of rounded fractions
 MANY = 10  # so many rows do not add up to another by chance
 
@@ -56,7 +55,6 @@ def _labels(frame: pd.DataFrame, values: np.ndarray, arm: pd.Series | None) -> n
         if labels is not None and labels.dtype.kind == "O":
             found = labels.astype(str).str.contains("total", case=False, na=False).to_numpy()
             says |= found
-            says[-1] |= str(labels.iloc[-1]) == MARGIN
             texts = labels[found].astype(str)
             # A label that recurs is an arm's name, unless its rows prove to be subtotals.
             rare = texts.map(texts.value_counts()) <= 2
