@@ -35,8 +35,8 @@ def check(number: int, *, extra: str | os.PathLike[str] | None = None) -> None:
       block under `if __name__ == "__main__":`.
     - Code under `%time`, `%%time`, `%%capture`, `%%prun` or `%%debug` counts. A cell under any
       other magic does not.
-    - A failed import affects only the exercises that need it. A cell with a syntax error counts
-      only if it is the only attempt at a name.
+    - A failed import or helper matters only if the check reaches code that uses it. A cell with a
+      syntax error counts only if it is the only attempt at a name.
     - Messages count cells from 1, including text cells. A `.py` file is read in the same way, as
       one cell or as the cells that Jupyter exported.
 

@@ -83,8 +83,12 @@ class Answer:
         """The answer's code, in a form that ignores comments and layout."""
         return [each.text for each in self.needed if not each.imports or each.binds & self.names]
 
-    def run(self, names: dict[str, Any], notes: list[str]) -> None:
-        """Define the answer in `names`, and add to `notes` what may explain a failure."""
+    def run(self, names: dict[str, Any], notes: list[str], failed: dict[str, Exception]) -> None:
+        """Define the answer in `names`, and add to `notes` what may explain a failure.
+
+        Any other name whose statement fails is left undefined, with its error in `failed`, since
+        it may serve only a method that the check never calls.
+        """
         broken = [each for each in self.every if isinstance(each.code, Exception)]
         needed = self.needed if self.is_defined else broken + self.needed
         notes += self.skipped
@@ -101,8 +105,11 @@ class Answer:
             try:
                 exec(each.code, names)
             except Exception as error:
-                if each.affects & used:
+                if each.affects & self.names:
                     raise
+                for name in each.affects:
+                    names.pop(name, None)
+                    failed[name] = error
                 if ALWAYS in each.imports:  # which may not be needed at all
                     notes.append(f"The `import *` in cell {each.cell} failed: {short(str(error))}.")
 

@@ -190,27 +190,29 @@ def _entry(
     if work:
         verdict = Verdict(NOT_STARTED, note=" ".join([damage, *skipped]).strip())
         return Entry(exercise, next(iter(work)), verdict, needs_review=bool(damage))
-    note = damage or archive_note(folder, files) or "Its file is missing."
-    if programs and exercise.names:
-        defined = f"{exercise.names[-1]} is not defined in {listed(folder, list(programs))}."
-        note = " ".join([damage or archive_note(folder, files), defined, *skipped]).strip()
-    if set(unnumbered) - set(holders):
-        note += f" Its definitions are not all in {listed(folder, unnumbered)}."
-    if named and set(named).isdisjoint(scripts):
-        note = f"Found {listed(folder, named)}, but the check needs {exercise.filename}."
-    unopened = bool(damage or named or archive_note(folder, files))
-    return Entry(exercise, verdict=Verdict(NOT_STARTED, note=note), needs_review=unopened)
+    unopened = damage or archive_note(folder, files)
+    if not unopened and (not_code := named if scripts or programs else files):
+        unopened = f"Found {listed(folder, not_code)}, but only .py files and notebooks are marked."
+    missing = "" if unopened else "Its file is missing."
+    if (searched := sorted({*programs, *unnumbered})) and exercise.names:
+        names = " and ".join(exercise.names)
+        missing = f"No file defines {names}. Searched {listed(folder, searched)}."
+    verdict = Verdict(NOT_STARTED, note=" ".join([unopened, missing, *skipped]).strip())
+    return Entry(exercise, verdict=verdict, needs_review=bool(unopened))
 
 
 def _choose(
     exercise: Exercise, folder: Path, code: dict[Path, Code], every: list[Path], uploads: Uploads
 ) -> Entry:
-    """Of the edited files take the newest upload, then the best named, then the least nested."""
+    """Of the edited files take the newest upload, then the best named, then the least nested.
 
-    def rank(path: Path) -> tuple[int, bool, bool, bool, int]:
+    A tournament's agent.py comes last, since it is often an exercise's class with changes.
+    """
+
+    def rank(path: Path) -> tuple[int, ...]:
         name, stem = path.name.casefold(), exercise.stem.casefold()
         likeness = name != f"{stem}.py", stem not in name, not name.startswith("ex")
-        return -uploads.get(path, 0), *likeness, len(path.parts)
+        return name == "agent.py", -uploads.get(path, 0), *likeness, len(path.parts)
 
     best = min(code, key=rank)
     others = [path for path in code if code[path] != code[best]]

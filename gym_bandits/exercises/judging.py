@@ -6,7 +6,8 @@ import os
 import re
 import sys
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Protocol
 
@@ -14,7 +15,7 @@ from gym_bandits.agents.base import ResetNeeded
 
 from . import reader
 from .answer import Answer
-from .catalogue import Exercise
+from .catalogue import EXERCISES, Exercise
 from .checks import instructor
 from .checks.submission import Mistake, Submission
 from .checks.trial import NOT_CALLED, indexes_by_obs
@@ -102,7 +103,9 @@ def judge(exercise: Examination, work: Submission) -> Verdict:
     """The verdict on a student's work, which runs in this process without limits."""
     check = exercise.check
     try:
-        _load(exercise, work)
+        if work.path:
+            answer = exercise.answer_in(reader.read(work.path, work.cells))
+            _load(exercise.stem, work.path, answer, work)
         check(work)
         return Verdict(PASSED)
     except Mistake as mistake:
@@ -115,19 +118,27 @@ def judge(exercise: Examination, work: Submission) -> Verdict:
         may_be_obs = isinstance(error, Exception) and not isinstance(error, MemoryError)
         by_obs = may_be_obs and indexes_by_obs(check, work)
         work.lift_memory_limit()
+        while isinstance(error, NameError) and error.name in work.failed:
+            error, work.case = work.failed.pop(error.name), ""
         verdict = _explain(error, work, exercise)
     if verdict.status == FAILED and by_obs:
         verdict = dataclasses.replace(verdict, hint=BY_OBS)
     return dataclasses.replace(verdict, note=" ".join([verdict.note, *work.notes]).strip())
 
 
-def _load(exercise: Examination, work: Submission) -> None:
-    if work.path is None:
-        return
-    module = sys.modules[exercise.stem] = ModuleType(exercise.stem)  # dataclasses look there
-    module.__file__ = str(work.path)
-    work.names = vars(module)
-    exercise.answer_in(reader.read(work.path, work.cells)).run(work.names, work.notes)
+def _load(
+    stem: str, path: Path, answer: Answer, work: Submission, others: Sequence[Exercise] = EXERCISES
+) -> None:
+    """Run an answer as the module `stem`. Of an exercise that it imports, run what it mentions."""
+    others = [each for each in others if each.stem != stem]
+    wanted = answer.optional.union(*(each.mentions for each in answer.needed))
+    for other in others:
+        if other.stem in wanted and (file := path.with_name(other.filename)).is_file():
+            part = Answer(reader.read(file), other.names, other.number, other.source, wanted)
+            _load(other.stem, file, part, work, others)
+    module = sys.modules[stem] = ModuleType(stem)  # where imports and dataclasses look
+    module.__file__, work.names = str(path), vars(module)
+    answer.run(work.names, work.notes, work.failed)
 
 
 def own_frames(

@@ -50,6 +50,7 @@ class Statement:
         assigns_when_called: The names that a function assigns through `global`.
         methods: The methods that it writes or adds to a class, such as "MyUCB.act".
         imports: What it imports, by the original names rather than those after `as`.
+        mentions: The modules that it imports anywhere, and the names that it may take from one.
         is_def: Whether it is a `def` or a `class`.
         is_block_or_call: Whether it is a loop, an `if` or the like, or a bare call.
     """
@@ -63,6 +64,7 @@ class Statement:
     assigns_when_called: frozenset[str] = frozenset()
     methods: frozenset[str] = frozenset()
     imports: tuple[str, ...] = ()
+    mentions: frozenset[str] = frozenset()
     is_def: bool = True
     is_block_or_call: bool = False
 
@@ -263,9 +265,20 @@ def _statement(node: ast.stmt, filename: str, cell: int) -> Statement:
         frozenset(assigns_when_called),
         methods,
         imports,
+        frozenset(uses.union(_imported_names(node))),
         is_def=isinstance(node, DEFS),
         is_block_or_call=isinstance(node, ast.Expr) or (has_body and not isinstance(node, DEFS)),
     )
+
+
+def _imported_names(tree: ast.AST) -> Iterator[str]:
+    """The names in imports, and the attributes of anything that may be a module."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.alias(name) | ast.ImportFrom(str(name)):
+                yield name
+            case ast.Attribute(ast.Name(owner), name) if owner != "self":
+                yield name
 
 
 def _nested_steps(code: CodeType) -> Iterator[dis.Instruction]:

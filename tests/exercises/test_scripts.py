@@ -1,6 +1,7 @@
 """A .py file is marked as a notebook is, by running only what the exercise needs."""
 
 import json
+import sys
 
 import pytest
 
@@ -27,6 +28,10 @@ def marked(folder, exercise=AVERAGES):
 
 RIGHT_ANSWERS = {
     "unused import": ["import absent\nfrom absent import plot", RIGHT],
+    "import for a method that is not checked": [
+        "import absent\nDATA = absent.load()",
+        edited(2, "    def scores", "    def plot(self): absent.plot(DATA)\n    def scores"),
+    ],
     "magics": ["get_ipython().system('ls')\npip install x\nx = !ls\n%matplotlib inline", RIGHT],
     "timed cell": [f"get_ipython().run_cell_magic('time', '', {RIGHT!r})"],
     "experiment": [RIGHT, f"agent = MySampleAverage()\nfor n in range(9):\n    {NEVER}"],
@@ -98,6 +103,45 @@ def test_an_exported_notebook_keeps_its_checks_and_the_files_line_numbers(tmp_pa
     save(tmp_path, 2, source)
     line = source[: source.index("1 / 0")].count("\n") + 1
     assert f"averages.py, line {line}: `self.counts" in marked(tmp_path).got
+
+
+@pytest.mark.parametrize(
+    "helper", ["import absent\nONE = absent.one", "ONE = 1\nONE = __import__('absent').one"]
+)
+def test_a_helper_that_fails_is_blamed_once_the_check_needs_it(tmp_path, helper):
+    save(tmp_path, 2, f"{helper}\n{adding('ONE')}")
+    verdict = marked(tmp_path)
+    assert verdict.status == "failed"
+    assert verdict.got.startswith("ModuleNotFoundError (No module named 'absent') at ex02")
+
+
+@pytest.mark.parametrize(
+    ("line", "one"),
+    [
+        ("from ex06_ucb import ONE, MyUCB", "ONE * MyUCB(1).c"),
+        ("from ex06_ucb import *", "ONE * MyUCB(1).c"),
+        ("import ex06_ucb as six", "six.ONE * six.MyUCB(1).c"),
+    ],
+)
+def test_an_imported_exercise_runs_without_its_experiments(tmp_path, monkeypatch, line, one):
+    monkeypatch.setitem(sys.modules, "ex06_ucb", None)  # so that it is forgotten afterwards
+    save(tmp_path, 6, f"import absent\nONE = 1\n{solution(6)}\ncounts = MyUCB(), {NEVER}")
+    save(tmp_path, 2, f"{line}\n{adding(one)}")
+    verdict = marked(tmp_path)
+    assert verdict.status == "passed", verdict
+
+
+def test_a_tournaments_entry_does_not_displace_the_answer_that_it_grew_from(tmp_path):
+    save(tmp_path, 2, adding(2), "agent.py")
+    notebook(tmp_path / "work.ipynb", RIGHT)
+    assert marked(tmp_path).status == "passed"
+
+
+def test_work_that_is_not_code_is_named_for_the_instructor(tmp_path):
+    (tmp_path / "homework.pdf").touch()
+    (entry,) = in_folder(tmp_path, [AVERAGES])
+    assert entry.needs_review
+    assert entry.verdict.note.startswith("Found homework.pdf, but only .py files")
 
 
 def test_a_helper_is_found_through_a_changed_path(tmp_path, monkeypatch):

@@ -36,6 +36,7 @@ class Submission:
         self.names = {} if names is None else names
         self.case = ""
         self.notes: list[str] = []  # shown unless it passes
+        self.failed: dict[str, Exception] = {}  # why each of these names could not be defined
         self.hint_if_slow = ""  # advice for code that runs out of time
         self.cells: list[str] | None = None  # the file's code, if it has been read already
         self.round = 0  # the time limits start afresh when this changes
