@@ -40,6 +40,15 @@ def test_click_rates_lie_apart_in_watch_and_at_the_end_of_play(tab, visit, scree
     assert min(tops) >= 0
 
 
+def test_a_close_up_of_click_rates_holds_the_bounds_once_they_come_near(tab, visit):
+    env = gym.make("KArmed-v0", means=[0.01, 0.02, 0.035], rewards="bernoulli")
+    watch(tab, visit, page(env, [a.KLUCB()], horizon=600, games=1))
+    tab.get_by_role("slider").press("End")
+    chart = tab.locator(".chart > svg").first
+    assert (chart.locator(".bound").count(), chart.locator(".beyond").count()) == (3, 0)
+    assert spread_of_means(tab) > 30
+
+
 def test_an_agents_wide_bounds_leave_its_neighbours_chart_alone(tab, visit):
     env = gym.make("KArmed-v0", n_arms=4)
     watch(tab, visit, page(env, [a.Greedy(), a.UCB(c=20)], horizon=30, games=1))

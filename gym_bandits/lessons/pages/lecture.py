@@ -156,7 +156,7 @@ def _unsupported(env: gym.Env[Any, Any], task: a.Task) -> str | None:
 
 def lecture_agents(env: gym.Env[Any, Any], task: a.Task) -> dict[str, Any]:
     """Those that a lecture would try on this kind of problem. Watch opens on the first two."""
-    family, scale = suitable_family(env, task), task.scale
+    family = suitable_family(env, task)
     thompson = a.BetaThompson() if is_bounded(task) else a.GaussianThompson()
     if family is Family.CONTINUOUS:
         zooming = {"Zooming": a.Zooming()} if task.noise > 0 else {}
@@ -164,10 +164,15 @@ def lecture_agents(env: gym.Env[Any, Any], task: a.Task) -> dict[str, Any]:
         grids["Thompson sampling on 10 bins"] = a.Discretized(thompson, 10)
         grids["ε-greedy on 10 bins"] = a.Discretized(a.EpsilonGreedy(0.1), 10)
         return zooming | grids
+    # Settings are multiples of the agents' own defaults, which follow the size of the rewards.
+    ucb, optimist, gradient = a.UCB(), a.Optimistic(), a.GradientBandit()
+    for agent in ucb, optimist, gradient:
+        agent.reset(task)
+    c, step = ucb.c, gradient.step_size
     if family is Family.PER_CONTEXT:
         return {
-            f"UCB for each context, c = {scale / 2:.3g}": a.PerContext(a.UCB(scale / 2)),
-            f"UCB, blind to contexts, c = {scale / 2:.3g}": a.UCB(scale / 2),
+            f"UCB for each context, c = {c / 4:.3g}": a.PerContext(a.UCB(c / 4)),
+            f"UCB, blind to contexts, c = {c / 4:.3g}": a.UCB(c / 4),
             "ε-greedy for each context": a.PerContext(a.EpsilonGreedy(0.1)),
             "ε-greedy, blind to contexts": a.EpsilonGreedy(0.1),
             "Thompson sampling for each context": a.PerContext(thompson),
@@ -176,7 +181,7 @@ def lecture_agents(env: gym.Env[Any, Any], task: a.Task) -> dict[str, Any]:
         shared = family is Family.SHARED_LINEAR
         return {
             "OFUL" if shared else "LinUCB": a.OFUL() if shared else a.LinUCB(),
-            f"UCB, blind to features, c = {2 * scale:.3g}": a.UCB(),
+            f"UCB, blind to features, c = {c:.3g}": a.UCB(),
             "Linear Thompson sampling": a.SharedThompson() if shared else a.LinearThompson(),
         }
     if isinstance(env.unwrapped, NonstationaryEnv):
@@ -184,9 +189,9 @@ def lecture_agents(env: gym.Env[Any, Any], task: a.Task) -> dict[str, Any]:
             "ε-greedy, sample averages": a.EpsilonGreedy(0.1),
             "ε-greedy, step size 0.5": a.EpsilonGreedy(0.1, step_size=0.5),
             "ε-greedy, step size 0.1": a.EpsilonGreedy(0.1, step_size=0.1),
-            f"UCB, c = {scale:.3g}": a.UCB(scale),
-            f"UCB, window of 25, c = {scale:.3g}": a.SlidingWindowUCB(25, scale),
-            f"UCB, discount 0.93, c = {scale / 2:.3g}": a.DiscountedUCB(0.93, scale / 2),
+            f"UCB, c = {c / 2:.3g}": a.UCB(c / 2),
+            f"UCB, window of 25, c = {c / 2:.3g}": a.SlidingWindowUCB(25, c / 2),
+            f"UCB, discount 0.93, c = {c / 4:.3g}": a.DiscountedUCB(0.93, c / 4),
         }
     if is_bounded(task):
         return {
@@ -198,14 +203,14 @@ def lecture_agents(env: gym.Env[Any, Any], task: a.Task) -> dict[str, Any]:
             "Exp3": a.Exp3(),
         }
     return {
-        f"UCB, c = {2 * scale:.3g}": a.UCB(),
+        f"UCB, c = {c:.3g}": a.UCB(),
         "ε-greedy, ε = 0.1": a.EpsilonGreedy(0.1),
         "ε-greedy, ε = 0.3": a.EpsilonGreedy(0.3),
         "Greedy": a.Greedy(),
-        f"Optimistic, starts at {task.center + 5 * scale:.4g}": a.Optimistic(step_size=0.3),
-        f"UCB, c = {scale / 2:.3g}": a.UCB(scale / 2),
-        f"Gradient, step size {0.1 / scale:.3g}": a.GradientBandit(),
-        f"Gradient, step size {0.4 / scale:.3g}": a.GradientBandit(0.4 / scale),
+        f"Optimistic, starts at {optimist.initial:.4g}": a.Optimistic(step_size=0.3),
+        f"UCB, c = {c / 4:.3g}": a.UCB(c / 4),
+        f"Gradient, step size {step:.3g}": a.GradientBandit(),
+        f"Gradient, step size {4 * step:.3g}": a.GradientBandit(4 * step),
         "Thompson sampling": thompson,
     }
 

@@ -46,7 +46,7 @@ function beliefMarks(view, columns, y, i, x, r) {
     if (value >= range[0] && value <= range[1]) return MARKS[name][1](x, y(value), r);
     const sign = value > range[1] ? 1 : -1;
     // The value that decides is still given, as a number.
-    const text = layers[name] === decidingLayer(layers) && fixed(value, Math.min(problem.decimals, 2));
+    const text = layers[name] === decidingLayer(layers) && fixed(value, problem.decimals);
     return [arrow("beyond", x, inside(value), r, sign),
       text && columns.width > (0.6 + 0.5 * text.length) * em() && columns.n
         && label("tick middle halo", x, inside(value) + sign * (1.5 * r + 0.6 * em()), text)];

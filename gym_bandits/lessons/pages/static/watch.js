@@ -240,7 +240,6 @@ const steadyNumber = (series, t, format) => html("span",
 
 /** The range of each run's axis at pull t. Two share one, unless that would flatten either chart. */
 function axisRanges(problem, game, runs, t) {
-  if (closeUp(problem)) return runs.map(() => rangeOf(closeUp(problem)));
   const span = (values) => most(values) - least(values);
   const joined = (ranges) => {
     const all = ranges.flat();
@@ -248,7 +247,7 @@ function axisRanges(problem, game, runs, t) {
     return ranges.map((range) => (alike ? [least(all), most(all)] : range));
   };
   const ranges = joined(runs.map((run) => (run.range ??= gameRange(problem, run, game))));
-  return ranges.map((range, i) => widened(range, [decidingValue(runs[i], t)]));
+  return closeUp(problem) ? ranges : ranges.map((range, i) => widened(range, [decidingValue(runs[i], t)]));
 }
 
 /** The bound, index or draw that decided pull t. It is infinite if there was none. */
@@ -264,15 +263,18 @@ function widened([low, high], values) {
 /**
  * One axis serves a whole game, so that bounds are seen to close in. It holds the value that decides
  * each pull, except those so far out that they would flatten the chart. They widen it at their pull.
+ * A close-up of the means widens only for values that stay near it for much of the game.
  */
 function gameRange(problem, run, game) {
   const means = run.means ?? game.means;
   const numbers = (...names) => names.flatMap((name) => run.layers[name]?.flat() ?? []);
   const rewards = problem.bounded ? problem.range : run.rewards;
-  const [low, high] = rangeOf([...means.flat(), ...rewards, ...numbers("estimate", "values", "centre")],
-    numbers("upper", "lower", "draw", "index"));
+  const close = closeUp(problem);
+  const [low, high] = close ? rangeOf(close) : rangeOf(
+    [...means.flat(), ...rewards, ...numbers("estimate", "values", "centre")], numbers("upper", "lower", "draw", "index"));
   const near = (value) => Math.abs(value - clamp(value, low, high)) <= high - low;
-  return widened([low, high], upTo(problem.horizon).map((t) => decidingValue(run, t)).filter(near));
+  const deciding = upTo(problem.horizon).map((t) => decidingValue(run, t)).filter(near);
+  return widened([low, high], close && deciding.length < problem.horizon / 4 ? [] : deciding);
 }
 
 function beliefTable({ problem, game, layers, means, counts, counting, t, chosen }) {
