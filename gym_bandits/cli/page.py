@@ -35,7 +35,10 @@ def page(
     seed: Annotated[int | None, Option(min=0, help="By default a fresh one, printed.")] = None,
     out: Annotated[Path, Option(help="The .html file to write.")] = Path("bandits.html"),
 ) -> None:
-    """Write a web page on which to play bandits and watch agents."""
+    """Write a web page on which to play bandits and watch agents.
+
+    The hidden means follow the page's seed, unless you set instance_seed.
+    """
     if env and env.lower().endswith((".html", ".htm")):
         raise ValueError(f"{env} is no env's ID. To name the file, write: page --out {env}")
     if out.suffix.lower() not in (".html", ".htm"):

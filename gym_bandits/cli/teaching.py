@@ -167,12 +167,14 @@ def grade(
     Canvas's download may be the zip file or the folder that it unpacks to. Its files are named
     name_[LATE_]userid_fileid_original or [LATE_]anon_id_fileid_original, and the highest file ID
     is the newest upload. They are marked as copies under their original names, without the -1 that
-    Canvas adds to a repeated upload, so a student's helper modules can be imported.
+    Canvas adds to a repeated upload, so a student's helper modules can be imported. If a student
+    handed in an archive, unpack the download, and that archive into a folder of the same name.
 
     Up to eight exercises run at once, each in a temporary working folder, with the time limits that
     "check --help" describes. A random check rejects a correct solution less than once in a billion
     comparisons, which allows an error of up to 0.11 in an arm's share of 1,000 draws. The tests of
-    --extra may run the built-in agents, so for those exercises only inheriting from one is refused.
+    --extra run in the student's sandbox. They may run the built-in agents, so for those exercises
+    only inheriting from one is refused.
     """
     from gym_bandits.exercises import catalogue, marking
 
@@ -197,7 +199,18 @@ def gradescope(
     seconds: Seconds = 2.0,
     memory: Memory = 512,  # Gradescope's default container has 768 MB in all
 ) -> None:
-    """Write an autograder for Gradescope, with its own copy of this package."""
+    """Write an autograder for Gradescope, with its own copy of this package.
+
+    The default --memory fits the default container of 768 MB. For a larger one, set it about 250 MB
+    below the container's size. The exercises share 500 seconds, to stay within Gradescope's ten
+    minutes. Each gets at least 30 seconds, or an equal share if that is less. The autograder uses
+    the sandbox if the container allows it, and otherwise marks without it.
+
+    The archive includes every file in the folder of --extra, and installs its requirements.txt.
+
+    To try it, set AUTOGRADER_ROOT to a folder with the unpacked archive in source/ and a student's
+    files in submission/. Then run setup.sh and run_autograder.
+    """
     from gym_bandits.exercises import catalogue, marking, running
     from gym_bandits.exercises.gradescope import write_archive
 
@@ -242,7 +255,7 @@ def tournament(
 
     The CSV file ranks by mean total regret, with 95% intervals. It ranks by reward if the env
     reports no regret, or if the pulls change the means. "apart from next" and p_holm come from
-    paired t-tests of neighbours, with Holm's correction. So entries can differ although their
+    paired t-tests of neighbours at 5%, with Holm's correction. So entries can differ although their
     intervals overlap, and several close pairs in a row are not one tie.
 
     The slide shows the best 15 students and the built-in agents. Neither file shows the seed. If
