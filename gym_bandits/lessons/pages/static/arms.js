@@ -62,7 +62,7 @@ function beliefMarks(view, columns, y, i, x, r) {
       layers.bin && Number.isFinite(layers.estimate?.[i]) && line("step",
         x - columns.width / 2, inside(layers.estimate[i]),
         x + columns.width / 2, inside(layers.estimate[i])),
-      ["lower", "upper", "average", "estimate", "values", "centre", "draw", "index"].map(mark)),
+      ["average", "estimate", "values", "centre", "lower", "upper", "draw", "index"].map(mark)),
     dropped && MARKS.dropped[1](x, y(range[0]) - 2 * r, r),
   ];
 }
