@@ -59,8 +59,9 @@ def visit(tab, tmp_path):
 
     def visit(made=None, at="", width=1280, height=720):
         (made or lecture()).save(file)
+        # A page that stayed open would not reload for a new hash, and would save on a resize.
+        tab.goto("about:blank")
         tab.set_viewport_size({"width": width, "height": height})
-        tab.goto("about:blank")  # or a new hash alone would not reload it
         tab.goto(file.as_uri() + at)
         tab.wait_for_selector("[data-problem], iframe")
 
