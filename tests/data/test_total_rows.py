@@ -150,7 +150,7 @@ def test_a_total_below_a_column_for_each_arm(saved):
 def test_the_margin_of_a_pivot_table(saved):
     frame = pd.read_csv(saved(HEADER + RED + BLUE))
     pivot = frame.pivot_table(index="ad", aggfunc="sum", margins=True)
-    with pytest.raises(ValueError, match="'All', a row that is the sum of the others"):
+    with pytest.raises(ValueError, match="All, a row that is the sum of the others"):
         means(pivot)  # "All" may be an audience
     assert means(saved(pivot.rename({"All": "Total"}).to_csv())) == RATES
     wide = frame.pivot_table("orders", "week", "ad", margins=True)
