@@ -6,7 +6,8 @@ regret, and Thompson sampling less still. Longer lists have less regret, since t
 
 The model and CascadeUCB1 are from Kveton, Szepesvári, Wen and Ashkan, "Cascading bandits: learning
 to rank in the cascade model", 2015. The model was checked against the paper's introduction, and
-the index against an implementation, naiveB.py in github.com/lileeluna/banditsAlgo.
+the bonus against `CascadingBanditUCB1` in src/cascading/agent_cascading.py of
+github.com/iosband/ts_tutorial, which also adds a prior to the counts.
 """
 
 import math
