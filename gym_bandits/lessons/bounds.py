@@ -1,8 +1,8 @@
 """Regret bounds from Slivkins, Introduction to Multi-Armed Bandits, chapters 1, 2 and 4.
 
-Rewards are in [0, 1], K is `n_arms` and T is `horizon`. A *rate* hides an unknown constant factor,
-so only its growth can be compared with a simulation, never its height. Each function says whether
-it is a rate or holds with its constants. Those of T also take arrays.
+Rewards are in [0, 1], K is `n_arms` and T is `horizon`. A *rate* bounds the order of growth and
+hides a constant factor, so it does not predict the regret of a simulation. Each function says
+whether it is a rate or holds with its constants. Those of T also take arrays.
 """
 
 from typing import Any
@@ -66,7 +66,7 @@ def confidence_radius(pulls: ArrayLike, horizon: ArrayLike, noise: float = 0.5) 
 
 
 def nonadaptive_rate(n_arms: ArrayLike, horizon: ArrayLike) -> Any:
-    """Return T^⅔ (K ln T)^⅓, the worst-case regret of explore-first and of decaying ε-greedy.
+    """Return T^⅔ (K ln T)^⅓, which bounds the regret of explore-first and of decaying ε-greedy.
 
     Only a rate: the constant factor is unknown.
 
@@ -78,7 +78,7 @@ def nonadaptive_rate(n_arms: ArrayLike, horizon: ArrayLike) -> Any:
 
 
 def adaptive_rate(n_arms: ArrayLike, horizon: ArrayLike) -> Any:
-    """Return √(K T ln T), the worst-case regret of successive elimination and of UCB1.
+    """Return √(K T ln T), which bounds the regret of successive elimination and of UCB1.
 
     Only a rate: the constant factor is unknown.
 
@@ -90,7 +90,7 @@ def adaptive_rate(n_arms: ArrayLike, horizon: ArrayLike) -> Any:
 
 
 def gap_rate(means: ArrayLike, horizon: ArrayLike) -> Any:
-    """Return ln T × Σ 1/Δ, the regret of successive elimination and of UCB1 on one instance.
+    """Return ln T × Σ 1/Δ, which bounds the regret of elimination and of UCB1 on one instance.
 
     The sum is over the positive gaps Δ between the best mean and each other mean. Only a rate: the
     constant factor is unknown.
@@ -164,7 +164,7 @@ def lai_robbins_constant(means: ArrayLike) -> float:
 
 
 def discretization_rate(bins: ArrayLike, horizon: ArrayLike, lipschitz: float = 1.0) -> Any:
-    """Return T L / K + √(K T ln T): the regret of using K bins, plus that of learning the best.
+    """Return T L / K + √(K T ln T), which bounds the cost of K bins and of learning the best.
 
     Only a rate: the constant factor is unknown.
 
@@ -193,7 +193,7 @@ def best_bins(horizon: int, lipschitz: float = 1.0) -> int:
 
 
 def lipschitz_rate(horizon: ArrayLike, lipschitz: float = 1.0) -> Any:
-    """Return (L ln T)^⅓ T^⅔, the regret on a Lipschitz bandit with the best number of bins.
+    """Return (L ln T)^⅓ T^⅔, which bounds the regret on a Lipschitz bandit with `best_bins`.
 
     Only a rate: the constant factor is unknown.
 

@@ -121,8 +121,11 @@ def draw_lines(
         draw_band(ax, rows[x], rows[y], error, runs, **line)
 
 
-def curves_slide(title: str, results: Results, *curves: str, note: str = "") -> Slide:
+def curves_slide(
+    title: str, results: Results, *curves: str, note: str = "", first_step: int = 1
+) -> Slide:
     table = results.curves().assign(runs=results.runs)
+    table = table[table["step"] >= first_step].reset_index(drop=True)
     caption = f"{results.caption}. Bands are 95% intervals.\n{note}".rstrip()
     figure, axes = slide(title, caption, len(curves))
     agents = {name: outcome.agent for name, outcome in results.items()}

@@ -176,7 +176,16 @@ def test_chapter_2(name, agent, label, reward, optimal, regret):
         shown = table(name).query("agent == @label")
         curves = {"reward", "optimal"} & set(shown)
         assert curves
-        assert all((shown[curve] == getattr(outcome, curve)).all() for curve in curves)
+        assert all((shown[c] == getattr(outcome, c)[shown["step"] - 1]).all() for c in curves)
+
+
+@pytest.mark.usefixtures("step_loop")
+def test_the_drift_figure_leaves_out_the_step_at_which_all_arms_tie(monkeypatch):
+    monkeypatch.setattr(testbed, "compare", functools.partial(testbed.compare, horizon=5))
+    drawn, rows = figure("ex2.5", runs=200)
+    assert rows["step"].tolist() == [2, 3, 4, 5] * 2
+    for line in drawn.axes[1].lines:  # by chance, one arm in ten is the best
+        assert line.get_ydata()[0] == near(0.1, 0.3, 200)
 
 
 @pytest.mark.slow
@@ -240,6 +249,7 @@ def test_the_mean_update_is_the_slope_of_the_expected_reward():
         np.testing.assert_allclose(rows["gradient"], slopes, atol=1e-8)
         assert (abs(rows["update"] - slopes) < 4 * rows["update_se"]).all()
     assert 2 * centred["update_sd"].max() < raw["update_sd"].min()
+    assert len({line.get_color() for line in drawing("gradient", 4000)[0].axes[1].lines}) == 2
 
 
 @pytest.mark.slow
@@ -385,6 +395,14 @@ def test_a_bad_arms_pulls_stay_under_the_theorems_bound():
     # In the clean event an arm is pulled only while Δ ≤ 2r.
     assert (rows["pulls"] <= 8 * math.log(10**5) / rows["gap"] ** 2 + 1).all()
     assert rows["pulls"].iloc[-1] > 100 * rows["pulls"].iloc[0]
+
+
+@pytest.mark.slow
+def test_the_costliest_gap_is_small_but_not_the_smallest():
+    for _, rows in table("gap", 4).groupby("agent"):
+        regret = rows.set_index("gap")["regret"]
+        assert 0.005 < regret.idxmax() < 0.1
+        assert regret.max() > 4 * regret[0.5]
 
 
 @pytest.mark.slow

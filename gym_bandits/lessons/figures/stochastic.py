@@ -246,9 +246,7 @@ def against_the_gap(runs: int, seed: int) -> Slide:
         f"Two Bernoulli arms, ½ and ½ + Δ. {runs:,} runs of T = {horizon:,} steps.\n"
         "The dashed lines are rates: compare their slopes, not their heights."
     )
-    figure, (pulls, regret) = slide(
-        "A nearly best arm is pulled often, but costs little", caption, 2
-    )
+    figure, (pulls, regret) = slide("The costliest gap is small, but not the smallest", caption, 2)
     gaps = np.array(GAPS)
     for ax, y, power, rate, half in (
         (pulls, "pulls", 2, "Δ²", "T / 2"),

@@ -103,9 +103,9 @@ def drift(runs: int, seed: int) -> Slide:
         "sample averages": EpsilonGreedy(0.1),
     }
     results = compare("Nonstationary-v0", agents, runs=runs, seed=seed)
-    note = "That instance is only the start, where all means are equal. Each run then drifts apart."
+    note = "Each run has its own drift from equal means. Step 1, where all arms tie, is left out."
     title = "Under drift, recent rewards should count more"
-    return curves_slide(title, results, "reward", "optimal", note=note)
+    return curves_slide(title, results, "reward", "optimal", note=note, first_step=2)
 
 
 @lesson("associative", runs=2000)
@@ -145,8 +145,8 @@ DRIFTING["ε-greedy with α = 0.1: ε"] = (
 @lesson("2.6", runs=2000)
 def stationary(runs: int, seed: int) -> Slide:
     """Mean reward against each method's setting."""
-    env = gym.make("KArmed-v0", resample=True)
-    return parameter_study("Every method has a best setting", env, STATIONARY, 0, runs, seed)
+    title = "Every method has a best setting"
+    return parameter_study(title, ten_arms(), STATIONARY, 0, runs, seed)
 
 
 @lesson("ex2.11", runs=120)

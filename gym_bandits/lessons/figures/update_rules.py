@@ -64,9 +64,8 @@ def step_sizes(runs: int, seed: int) -> Slide:
 
     caption = f"Four step sizes α on one arm with mean {MEAN:g} and noise 1. "
     caption += f"The error is over {runs:,} runs."
-    figure, (one, many, weight) = slide(
-        "Steps must add up to ∞, and their squares must not", caption, 3
-    )
+    title = "Estimates converge if steps add up to ∞ and their squares do not"
+    figure, (one, many, weight) = slide(title, caption, 3)
     for rows, shade in zip(frames, COLOURS, strict=True):
         draw_lines(one, rows, "n", "estimate", linewidth=1.6, color=shade)
         draw_lines(many, rows, "n", "error", linewidth=1.6, color=shade)
@@ -85,8 +84,8 @@ MEANS = np.array([3.0, 3.5, 4.0, 4.5, 5.0])
 PREFERENCES = np.array([0.0, 0.5, 0.0, 0.5, 0.0])
 # The proof needs a baseline that does not depend on this pull.
 BASELINES = {
-    "with a baseline": GradientBandit(baseline="previous"),
-    "no baseline": GradientBandit(baseline=None),
+    "with a baseline": GradientBandit(0.1, baseline="previous"),
+    "no baseline": GradientBandit(0.1, baseline=None),
 }
 
 
@@ -109,7 +108,7 @@ def gradient(runs: int, seed: int) -> Slide:
     """The gradient bandit's mean update against the true gradient."""
     env, frames = gym.make("KArmed-v0", runs, means=MEANS), []
     for name, agent in BASELINES.items():
-        play(env, held := FixedPreferences(baseline=agent.baseline), seed=seed)
+        play(env, held := FixedPreferences(agent.step_size, agent.baseline), seed=seed)
         updates, policy = pd.DataFrame(held.updates), held.probabilities()
         columns = {
             "agent": name,
@@ -126,7 +125,7 @@ def gradient(runs: int, seed: int) -> Slide:
     caption = (
         f"{runs:,} pulls with the preferences H held still, and noise 1. "
         "Updates are in units of α, with 95% intervals.\n"
-        "The gradient of the expected reward is π(a) (q(a) − Σ π q). "
+        "The gradient of the expected reward is π(a) (μ(a) − Σ π μ). "
         "The baseline is the average of the earlier rewards."
     )
     title = "On average, the update is the true gradient"
@@ -144,8 +143,8 @@ def gradient(runs: int, seed: int) -> Slide:
     mean.set_title("The same mean with or without a baseline", size=SIZE)
     spread.set_title("but far less noise with one", size=SIZE)
     for ax, label in (mean, "Mean update of H(a)"), (spread, "Standard deviation of one update"):
-        ax.set(xlabel="Arm a, by its mean q(a)", ylabel=label)
-        ax.set_xticks(range(len(MEANS)), [f"{q:g}" for q in MEANS])
+        ax.set(xlabel="Arm a, by its mean μ(a)", ylabel=label)
+        ax.set_xticks(range(len(MEANS)), [f"{mu:g}" for mu in MEANS])
         ax.grid(False, axis="x")
     spread.set_ylim(0)
     legend_above(figure)
