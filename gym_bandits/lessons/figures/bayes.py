@@ -3,7 +3,6 @@
 See Lattimore and Szepesvári, Bandit Algorithms, chapter 35, and Slivkins, chapter 3.
 """
 
-import inspect
 from typing import Any
 
 import gymnasium as gym
@@ -13,9 +12,9 @@ from scipy.special import betaincinv, betaln, xlog1py, xlogy
 
 from gym_bandits import Sweep, compare, sweep
 from gym_bandits.agents import BayesOptimal, BetaThompson, Task
-from gym_bandits.lessons.catalogue import lesson, shipped_agents
+from gym_bandits.lessons.catalogue import lesson
 from gym_bandits.lessons.colours import colour
-from gym_bandits.lessons.figures.leaderboard import entrant
+from gym_bandits.lessons.figures.leaderboard import entrants
 from gym_bandits.lessons.slides import (
     GUIDE,
     SIZE,
@@ -37,11 +36,8 @@ CHOICES = {
 }
 
 
-def entrants(horizon: int) -> tuple[Any, Any]:
-    env = gym.make("KArmed-v0", horizon, n_arms=2, rewards="bernoulli", resample=True)
-    classes = [cls for cls in shipped_agents() if "agent" not in inspect.signature(cls).parameters]
-    agents = [entrant(cls, env) for cls in classes]
-    return env, [agent for agent in agents if agent is not None]
+def two_arms(horizon: int) -> tuple[Any, Any]:
+    return entrants(gym.make("KArmed-v0", horizon, n_arms=2, rewards="bernoulli", resample=True))
 
 
 def given_away(study: Sweep) -> pd.DataFrame:
@@ -66,7 +62,7 @@ def choices(horizon: int) -> pd.DataFrame:
 @lesson("bayes", runs=20_000)
 def bayes(runs: int, seed: int) -> Slide:
     """What each agent gives away against the exact optimum, and where that explores."""
-    losses = given_away(sweep(entrants, {"horizon": HORIZONS}, runs=runs, seed=seed))
+    losses = given_away(sweep(two_arms, {"horizon": HORIZONS}, runs=runs, seed=seed))
     policy = choices(HORIZONS[-1])
     caption = (
         f"Two Bernoulli arms with means from U(0, 1). Left: {losses['agent'].nunique()} agents at "

@@ -65,9 +65,8 @@ def entrant(cls: type[Agent], env: gym.Env[Any, Any]) -> Agent | None:
     return agent
 
 
-def entrants(task: str) -> tuple[gym.Env[Any, Any], dict[str, Agent]]:
-    name, arguments = SUITE[task]
-    env = gym.make(name, HORIZON, resample=True, **arguments)
+def entrants(env: gym.Env[Any, Any]) -> tuple[gym.Env[Any, Any], dict[str, Agent]]:
+    """A point of a sweep: the env, and every agent that accepts it."""
     classes = [cls for cls in shipped_agents() if "agent" not in inspect.signature(cls).parameters]
     agents = {cls.__name__: entrant(cls, env) for cls in classes}
     return env, {name: agent for name, agent in agents.items() if agent is not None}
@@ -76,7 +75,12 @@ def entrants(task: str) -> tuple[gym.Env[Any, Any], dict[str, Agent]]:
 @lesson("leaderboard", runs=100)
 def leaderboard(runs: int, seed: int) -> Slide:
     """Every suitable agent on eleven kinds of bandit."""
-    study = sweep(entrants, {"task": list(SUITE)}, runs=runs, seed=seed)
+
+    def setup(task: str) -> tuple[Any, Any]:
+        name, arguments = SUITE[task]
+        return entrants(gym.make(name, HORIZON, resample=True, **arguments))
+
+    study = sweep(setup, {"task": list(SUITE)}, runs=runs, seed=seed)
     played_as = [each.agent for task in SUITE for each in study.results(task=task).values()]
     table = regrets(study)
     table.insert(2, "played_as", played_as)
