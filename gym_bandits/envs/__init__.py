@@ -34,24 +34,24 @@ __all__ = [
 ]
 
 
-def register(env_id: str, entry_point: str, max_episode_steps: int | None) -> None:
-    """Register a subclass of `BanditEnv`, given as "module:class", and its native vector env."""
+def register(env_id: str, env: type, max_episode_steps: int | None) -> None:
+    """Register a subclass of `BanditEnv`, and its native vector env."""
     gymnasium.register(
         env_id,
-        entry_point=entry_point,
+        entry_point=f"{env.__module__}:{env.__name__}",
         vector_entry_point=f"gym_bandits.envs.vector:{env_id.removesuffix('-v0')}",
         max_episode_steps=max_episode_steps,
         order_enforce=False,  # step checks that itself, in a fraction of the wrapper's time
     )
 
 
-register("KArmed-v0", "gym_bandits.envs:KArmedEnv", max_episode_steps=1_000)
-register("Nonstationary-v0", "gym_bandits.envs:NonstationaryEnv", max_episode_steps=10_000)
-register("Contextual-v0", "gym_bandits.envs:ContextualEnv", max_episode_steps=1_000)
-register("Lipschitz-v0", "gym_bandits.envs:LipschitzEnv", max_episode_steps=1_000)
-register("Linear-v0", "gym_bandits.envs:LinearEnv", max_episode_steps=1_000)
-register("Sleeping-v0", "gym_bandits.envs:SleepingEnv", max_episode_steps=1_000)
-register("Slate-v0", "gym_bandits.envs:SlateEnv", max_episode_steps=1_000)
-register("CustomBandit-v0", "gym_bandits.envs:CustomBanditEnv", max_episode_steps=1_000)
-register("MetaBandit-v0", "gym_bandits.envs:MetaBanditEnv", max_episode_steps=None)
+register("KArmed-v0", KArmedEnv, max_episode_steps=1_000)
+register("Nonstationary-v0", NonstationaryEnv, max_episode_steps=10_000)
+register("Contextual-v0", ContextualEnv, max_episode_steps=1_000)
+register("Lipschitz-v0", LipschitzEnv, max_episode_steps=1_000)
+register("Linear-v0", LinearEnv, max_episode_steps=1_000)
+register("Sleeping-v0", SleepingEnv, max_episode_steps=1_000)
+register("Slate-v0", SlateEnv, max_episode_steps=1_000)
+register("CustomBandit-v0", CustomBanditEnv, max_episode_steps=1_000)
+register("MetaBandit-v0", MetaBanditEnv, max_episode_steps=None)
 gymnasium.register("Probe-v0", "gym_bandits.envs:ProbeEnv")  # it has states, so it is no bandit

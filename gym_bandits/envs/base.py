@@ -18,7 +18,7 @@ from gym_bandits.agents.support.validation import as_number, checked_arm, refuse
 from gym_bandits.agents.task import UNBOUNDED
 from gym_bandits.envs import validation, wrapped_rewards
 from gym_bandits.envs.rendering import Context, PullLog, View, logged, picture
-from gym_bandits.pickling import Versioned
+from gym_bandits.pickling import Versioned, migrations
 from gym_bandits.problems.base import Problem, frozen
 from gym_bandits.problems.regret import Masked
 
@@ -207,6 +207,7 @@ class BanditEnv(Versioned, gym.Env[Any, Any]):
 
     @spec.setter
     def spec(self, spec: EnvSpec | None) -> None:
+        spec = up_to_date(spec, self)
         self._spec = spec and dataclasses.replace(spec, kwargs=self._kwargs_for_spec(spec.kwargs))
 
     @property
@@ -307,6 +308,13 @@ class BanditEnv(Versioned, gym.Env[Any, Any]):
         view = View.of_arms(means, self._log, note, getattr(self, "arm_names", None))
         view.available = self.action_masks() if self._problem.has_mask else None
         return view
+
+
+def up_to_date(spec: EnvSpec | None, env: Any) -> EnvSpec | None:
+    """Pass on the spec that made an env. An earlier release's names another entry point."""
+    if spec and spec.entry_point != gym.registry.get(spec.id, spec).entry_point:
+        return migrations("pickles").remake(env, spec)
+    return spec
 
 
 def settings_of(cls: type[BanditEnv]) -> set[str]:

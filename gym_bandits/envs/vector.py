@@ -12,7 +12,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.envs.registration import load_env_creator
+from gymnasium.envs.registration import EnvSpec, load_env_creator
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
@@ -21,7 +21,7 @@ from gym_bandits.agents.support.validation import count
 from gym_bandits.agents.task import episode_length
 from gym_bandits.compiler.availability import can_compile
 from gym_bandits.envs import validation
-from gym_bandits.envs.base import GIVEN, BanditEnv, arm_info, checked_member
+from gym_bandits.envs.base import GIVEN, BanditEnv, arm_info, checked_member, up_to_date
 from gym_bandits.envs.rendering import PullLog
 from gym_bandits.pickling import Versioned
 from gym_bandits.simulation.batch import BEFORE_RESET, NOW, Batch, GuardedBatch
@@ -107,6 +107,14 @@ class BanditVectorEnv(Versioned, VectorEnv):
         self._all, self._none = np.ones(n, bool), np.zeros(n, bool)  # masks of the envs
         self._steps_to_end = 0  # until the first episode ends, or 0 if an env needs a reset
         self._logs = [PullLog() for _ in range(n if self.render_mode else 0)]
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return vars(self).get("spec")
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        vars(self)["spec"] = up_to_date(spec, self)
 
     @functools.cached_property
     def _limit(self) -> int:

@@ -9,7 +9,9 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Box
 
 from gym_bandits import Estimates, Outcome, Results, Sweep, agents
@@ -161,14 +163,37 @@ def _env(env: BanditEnv, state: State) -> None:
     BanditEnv.__init__(env, problem, _facts(env, problem), **spaces, **options)
     state |= kept
     if spec := state.pop("spec", state.get("_spec")):
-        # Its instance came from seed 0, which today's default may rotate.
-        drawn = "instance_seed" in inspect.signature(type(env)).parameters and not resample
-        seed = {"instance_seed": 0} if drawn and not {"means", "data"} & {*spec.kwargs} else {}
-        state["_spec"] = dataclasses.replace(spec, kwargs=seed | spec.kwargs)
+        state["_spec"] = _spec(spec, env)
     for name in "_plain_if_gaussian", "_ends_after", "_own_space":
         state.pop(name, None)
     if not isinstance(env, custom.UserProblemEnv):  # as Sleeping-v0 and Slate-v0 once were
         state.pop("_as_made", None)
+
+
+def _spec(spec: EnvSpec, env: BanditEnv) -> EnvSpec:
+    """Today's spec of an env whose instance came from seed 0, which today's default may rotate."""
+    drawn = "instance_seed" in inspect.signature(type(env)).parameters and not env._resample
+    seed = {"instance_seed": 0} if drawn and not {"means", "data"} & {*spec.kwargs} else {}
+    entry_point = (
+        gym.registry.get(spec.id, spec).entry_point if _is_ours(spec) else spec.entry_point
+    )
+    return dataclasses.replace(spec, entry_point=entry_point, kwargs=seed | spec.kwargs)
+
+
+def _is_ours(spec: EnvSpec) -> bool:
+    return str(spec.entry_point).startswith("gym_bandits.envs:")
+
+
+def remake(env: Any, old: EnvSpec) -> EnvSpec:
+    """Make a new env again with the instance that its stored spec meant. Return today's spec."""
+    if not _is_ours(old):
+        return old
+    single = env._env if isinstance(env, BanditVectorEnv) else env
+    spec = _spec(old, single)
+    if spec.kwargs.keys() != old.kwargs.keys():
+        kwargs = {name: v for name, v in spec.kwargs.items() if name != "vectorization_mode"}
+        env.__init__(**kwargs, **{} if single is env else {"single": type(single)})
+    return spec
 
 
 def _facts(env: BanditEnv, problem: Any) -> dict[str, Any]:
@@ -217,6 +242,8 @@ def _vector_env(envs: BanditVectorEnv, state: State) -> None:
     n = envs.num_envs
     _fill(state, _seeds=[GIVEN] * n, _all=np.ones(n, bool), _none=np.zeros(n, bool))
     state |= {"_steps_to_end": 0, "_actions": actions_in(envs.single_action_space)}
+    if envs.spec:
+        state["spec"] = _spec(envs.spec, envs._env)
 
 
 def _outcome(outcome: Outcome, state: State) -> None:

@@ -59,5 +59,5 @@ class FadingEnv(BanditEnv):
 
 
 if __name__.startswith("gym_bandits."):  # not when pytest imports this file to look for doctests
-    register("Taxed-v0", f"{__name__}:TaxedEnv", max_episode_steps=5)
-    register("Fading-v1", f"{__name__}:FadingEnv", max_episode_steps=5)
+    register("Taxed-v0", TaxedEnv, max_episode_steps=5)
+    register("Fading-v1", FadingEnv, max_episode_steps=5)

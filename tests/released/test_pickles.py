@@ -154,6 +154,24 @@ def test_a_spec_makes_its_env(release, name):
         assert type(gym.make_vec(spec, 2, compiled=False)).__name__ == "BanditVectorEnv"
 
 
+@pytest.mark.parametrize(
+    "case", ["first-best", "first-best-contexts", "sleeping", "slate", "theta"]
+)
+def test_a_spec_keeps_its_instance_although_the_default_has_changed(case):
+    spec, stored = THIRD.unpickled(f"spec/{case}"), THIRD.unpickled(f"env/{case}")
+    env = gym.make(spec)
+    assert digest(env.unwrapped) == digest(gym.make(env.spec).unwrapped) == digest(stored.unwrapped)
+    envs = gym.make_vec(spec, 2, compiled=False)
+    assert digest(envs.single_env(1)) == digest(stored.unwrapped)
+
+
+def test_only_an_old_spec_gets_the_old_instance():
+    old, new = gym.make(THIRD.unpickled("spec/first-best")), gym.make("KArmed-v0")
+    assert old.unwrapped.means.argmax() == 0
+    for spec in new.spec, gym.spec("KArmed-v0"):
+        assert gym.make(pickle.loads(pickle.dumps(spec))).unwrapped.means.argmax() != 0
+
+
 @each_stored("results", "sweep/", "replay/", ending=".pickle")
 def test_results_print_and_save(release, name, tmp_path):
     results = release.unpickled(name)
