@@ -1,8 +1,4 @@
-"""Bandit algorithms. Each is a plain class that runs in the step loop, and also compiles.
-
-To add one, write it in whole-array NumPy, change its arrays in place after `reset`, and export it
-here. `ucb.py` is an example. `lessons/pages/explanations.py` can give it a sentence on the page.
-"""
+"""Bandit algorithms. Each is a plain class that runs in the step loop, and also compiles."""
 
 from .action_values import IndexAgent
 from .adapters import Discretized, PerContext, Rescaled

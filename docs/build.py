@@ -1,12 +1,21 @@
 """Build the site in docs/_build. With `images [NAME ...]`, redraw the pictures instead."""
 
+import base64
+import contextlib
 import io
+import json
+import os
 import runpy
+import shutil
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
-DOCS = Path(__file__).parent
+DOCS = Path(__file__).resolve().parent
+EXAMPLES = {path.stem.replace("_", "-"): path for path in DOCS.parent.glob("examples/**/*.py")}
+NOTEBOOKS = {path.stem.replace("_", "-"): path for path in DOCS.parent.glob("examples/*.ipynb")}
+EXAMPLES["regret"] = EXAMPLES.pop("compare-agents")  # the README's picture
 BOARD = """# The leaderboard's numbers
 
 Mean regret ± its 95% interval, over 100 runs of 5,000 steps. The lowest in a column is
@@ -37,14 +46,19 @@ and regret is measured against the best fixed arm.
 """
 
 
-def save_small(name: str) -> None:
-    import matplotlib.pyplot as plt
+def save_small(name: str, png: io.BytesIO) -> None:
     from PIL import Image
 
-    plt.savefig(buffer := io.BytesIO(), dpi=80)
-    small = Image.open(buffer).convert("RGB").quantize(256, Image.Quantize.FASTOCTREE)
+    small = Image.open(png).convert("RGB").quantize(256, Image.Quantize.FASTOCTREE)
     small.save(DOCS / "images" / f"{name}.png", optimize=True)
+
+
+def save_figure(name: str) -> None:
+    import matplotlib.pyplot as plt
+
+    plt.savefig(png := io.BytesIO(), dpi=80)
     plt.close()
+    save_small(name, png)
 
 
 def board(table: Any) -> str:
@@ -54,29 +68,60 @@ def board(table: Any) -> str:
     text = with_intervals(table).str.replace(" ", "\N{NO-BREAK SPACE}")
     lowest = table["regret"] == table.groupby("task")["regret"].transform("min")
     table = table.assign(text=text.mask(lowest, "**" + text + "**"))
-    cells = table.pivot(index="agent", columns="task", values="text")[list(SUITE)].fillna("")
-    rows = [("Agent", *SUITE), ("---", *["--:"] * len(SUITE)), *cells.itertuples()]
-    return BOARD + "".join(f"| {' | '.join(row)} |\n" for row in rows) + TASKS
+    cells = table.pivot(index="agent", columns="task", values="text")[list(SUITE)]
+    return BOARD + "\n".join(map(markdown, (cells.iloc[:, :6], cells.iloc[:, 6:]))) + TASKS
+
+
+def markdown(cells: Any) -> str:
+    body = cells.dropna(how="all").fillna("").itertuples()
+    rows = [("Agent", *cells), ("---", *["--:"] * cells.shape[1]), *body]
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def run_example(name: str) -> None:
+    """Run a script in an empty folder, and keep what it prints and draws for the gallery."""
+    import matplotlib.pyplot as plt
+
+    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()) as out:
+        os.chdir(folder)
+        runpy.run_path(str(EXAMPLES[name]), run_name="__main__")
+        os.chdir(DOCS.parent)
+    (DOCS / "images" / f"{name}.txt").write_text(out.getvalue(), encoding="utf-8")
+    if plt.get_fignums():
+        save_figure(name)
+
+
+def copy_last_picture(name: str) -> None:
+    """Take a notebook's picture for the gallery from its stored outputs."""
+    cells = json.loads(NOTEBOOKS[name].read_text("utf-8"))["cells"]
+    shown = [output.get("data", {}) for cell in cells for output in cell.get("outputs", [])]
+    pictures = [data["image/png"] for data in shown if "image/png" in data]
+    save_small(name, io.BytesIO(base64.b64decode(pictures[-1])))
 
 
 def images(names: list[str]) -> None:
     from gym_bandits.lessons.catalogue import figure, lessons
 
-    for name in names or ["regret", *lessons()]:
-        if name == "regret":
-            runpy.run_path(str(DOCS.parent / "examples" / "compare_agents.py"))
+    for name in names or [*lessons(), *NOTEBOOKS, *EXAMPLES]:
+        if name in EXAMPLES:
+            run_example(name)
+        elif name in NOTEBOOKS:
+            copy_last_picture(name)
         else:
             table = figure(name)[1]
-        if name == "leaderboard":
-            (DOCS / "leaderboard.md").write_text(board(table), encoding="utf-8")
-        save_small(name)
+            if name == "leaderboard":
+                (DOCS / "leaderboard.md").write_text(board(table), encoding="utf-8")
+            save_figure(name)
 
 
 def site() -> int:
     from sphinx.cmd.build import main
 
-    # A fresh environment, since Sphinx warns only about the pages that it reads again.
-    return main(["--fail-on-warning", "--fresh-env", "--quiet", str(DOCS), str(DOCS / "_build")])
+    # From nothing, since Sphinx keeps removed pages, and warns only about those that it reads.
+    for made in "_build", "api":
+        shutil.rmtree(DOCS / made, ignore_errors=True)
+    folders = ["--conf-dir", DOCS, DOCS.parent, DOCS / "_build"]
+    return main(["--fail-on-warning", "--quiet", *map(str, folders)])
 
 
 if __name__ == "__main__":

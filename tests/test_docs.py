@@ -21,7 +21,8 @@ from tests.support import ROOT
 README = ROOT / "README.md"
 DOCS = ROOT / "docs"
 MANUAL = sorted(page for page in DOCS.rglob("*.md") if DOCS / "_build" not in page.parents)
-PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL]
+GALLERY = ROOT / "examples" / "README.md"
+PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL, GALLERY]
 # rl_baselines.py takes minutes, so test_sb3_training.py runs it at a small size.
 EXAMPLES = sorted(e for e in ROOT.glob("examples/*.py") if e.name != "rl_baselines.py")
 INSTALL = "python3 -m venv"  # these lines have tests of their own below
@@ -104,7 +105,12 @@ def test_the_manual_shows_every_figure():
 
 def test_the_index_links_to_every_page():
     index = DOCS / "index.md"
-    assert {*MANUAL, DOCS / "api.rst"} - {path for path, _ in links(index)} == {index}
+    assert {*MANUAL, *DOCS.glob("*.rst")} - {path for path, _ in links(index)} == {index}
+
+
+def test_the_gallery_links_to_every_example():
+    examples = {*ROOT.glob("examples/**/*.py"), *ROOT.glob("examples/*.ipynb")}
+    assert examples - {path for path, _ in links(GALLERY)} == set()
 
 
 @pytest.mark.parametrize("example", [case(e, slow=e.name in SLOW_EXAMPLES) for e in EXAMPLES])

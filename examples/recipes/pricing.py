@@ -2,7 +2,7 @@
 
 More than the price that earns the most from each buyer. That price, 0.5, sells out early, and so
 does a standard bandit algorithm. CappedUCB judges a price by what it would earn over the whole
-season, and gets 99% of the best fixed price's revenue. This is a bandit with a knapsack.
+season, and gets 98% of the best fixed price's revenue. This is a bandit with a knapsack.
 
 Per-pull regret misleads here, so compare rewards. It is zero once the shelf is empty, and the
 best fixed price has the most of it.

@@ -1,9 +1,4 @@
-"""Gymnasium environments. Make them with `gymnasium.make`, which adds any time limit.
-
-Each ID has one file, which opens with its rules as a `Problem` and ends with a subclass of
-`BanditEnv` that checks the arguments. To add one, copy `nonstationary.py`, and then export and
-`register` it here. Its vector env and its identity in checkpoints follow from those.
-"""
+"""Gymnasium environments. Make them with `gymnasium.make`, which adds any time limit."""
 
 import gymnasium
 
