@@ -119,14 +119,14 @@ def taught(agent, pulls, n_arms=2, **task):
     return agent
 
 
-def assert_same_numbers(first, second):
+def assert_same_numbers(first, second, but=None):
     """Bit for bit, for every agent in two Results."""
     assert list(first) == list(second)
     for name in first:
         for key, value in vars(first[name]).items():
             if key == "recorded":
                 np.testing.assert_equal(value, second[name].recorded)
-            elif key != "compiled":
+            elif key not in ("compiled", but):
                 np.testing.assert_array_equal(value, vars(second[name])[key], f"{name}: {key}")
 
 

@@ -152,7 +152,11 @@ def test_a_networks_own_draws_neither_use_nor_disturb_the_global_generator():
     agent, generator = as_agent(model, deterministic=False), torch.Generator()
     generator.set_state(torch.get_rng_state())
     elsewhere.clear()
-    assert actions(env, agent) == actions(env, agent)
+    world = env()  # stepped by hand, since `play` seeds the global generator
+    agent.reset(Task.of(world))
+    obs, _ = world.reset(seed=0)
+    first, again = ([agent.act(obs, np.random.default_rng(t)) for t in range(40)] for _ in range(2))
+    assert first == again
     assert elsewhere == [torch.rand(1, generator=generator).item() for _ in range(80)]
 
 

@@ -114,7 +114,8 @@ def test_a_users_problem(call, rate):
     env = gym.make("CustomBandit-v0", problem=own.Tiring(rate))
     assert_same_numbers(Results.load("r.npz"), compare(env, [UCB()], runs=3, horizon=20))
     succeeds(*arguments[:-1], "--grid", f"problem=['rules.py:{call}']")
-    assert_same_numbers(Sweep.load("r.npz").results(), compare(env, [UCB()], runs=3, horizon=20))
+    expected = compare(env, {"UCB()": UCB()}, runs=3, horizon=20)  # one name for all points
+    assert_same_numbers(Sweep.load("r.npz").results(), expected)
     assert "Did you mean 'Tiring'?" in fails(*arguments, "problem=rules.py:tiring")
     assert "Did you mean 'rate'?" in fails(*arguments, "problem=rules.py:Tiring(rat=1)")
     assert "Name a file and a class" in fails(*arguments, "problem=rules.py")

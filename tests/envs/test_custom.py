@@ -84,7 +84,8 @@ def test_a_copy_of_our_problem_gives_our_numbers(rewards):
 
     mine = custom(changed(Problem, reset=reset, means=Tiring.means), rewards=rewards)
     ours = gym.make("KArmed-v0", rewards=rewards, resample=True)
-    assert_same_numbers(compared(mine), compared(ours, compiled=False))
+    # Only a user's problem can react to the pulls, so only it has a `total_best`.
+    assert_same_numbers(compared(mine), compared(ours, compiled=False), but="total_best")
 
 
 @pytest.mark.parametrize("case", ["switching", "sphere"])
@@ -92,7 +93,7 @@ def test_our_problems_are_problems(case):
     ours = support.make(case)
     problem = ours.unwrapped._problem
     problem.observation_space = ours.observation_space
-    assert_same_numbers(compared(custom(problem)), compared(ours, compiled=False))
+    assert_same_numbers(compared(custom(problem)), compared(ours, compiled=False), but="total_best")
 
 
 def test_only_read_only_arrays_are_shared():

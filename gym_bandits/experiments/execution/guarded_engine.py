@@ -111,13 +111,15 @@ class _AgentTrial:
             raise Refusal("its class has __slots__")
         first = self._numbers_after_reset()
         try:
-            with engine.shared.kept(), engine.begun(engine.first_states) as run:
-                hints = _observed_types(run, self.program, engine.task.horizon)
+            with engine.shared.kept():
+                with engine.begun(engine.first_states) as run:
+                    hints = _observed_types(run, self.program, engine.task.horizon)
+                second = self._numbers_after_reset()
         except Refusal:
             raise
         except Exception as error:
             raise Engine.failure(engine, error, 0, new_signal()) from error
-        for path, value in self._numbers_after_reset().items():
+        for path, value in second.items():
             if value != first.get(path):
                 raise Refusal(
                     f"reset gives {path} another value each time, and no seed reaches it: draw "

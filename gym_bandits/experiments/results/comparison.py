@@ -68,9 +68,17 @@ class Results(Versioned, Tabled, Mapping[str, Outcome]):
         return vars(self) | {"_digest": self._env_digest()}
 
     def __getitem__(self, name: str) -> Outcome:
-        if name not in self._outcomes:
+        if (key := self._key(name)) not in self._outcomes:
             raise KeyError(f"No agent is named {name!r}. The names are {list(self)}.")
-        return self._outcomes[name]
+        return self._outcomes[key]
+
+    def _key(self, name: str) -> str:
+        """An agent given as `UCB()` is named by the values that it used, as in `UCB(c=2.0)`."""
+        given = {each.given: key for key, each in self._outcomes.items()}
+        return name if name in self._outcomes else given.get(name, name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._outcomes
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._outcomes)
@@ -224,9 +232,7 @@ class Results(Versioned, Tabled, Mapping[str, Outcome]):
         """
         from gym_bandits.experiments.results.statistics import paired
 
-        name = baseline if isinstance(baseline, str) else repr(baseline)
-        if name not in self:  # its name may show the defaults that it took from the task
-            name = {each.given: key for key, each in self.items()}.get(repr(baseline), name)
+        name = self._key(baseline if isinstance(baseline, str) else repr(baseline))
         if name not in self:
             raise ValueError(f"The baseline must be one of {list(self)}, got {name!r}.")
         if measure is None and self.means_differ:
