@@ -17,6 +17,7 @@ from gym_bandits.problems.regret import Hindsight, Masked
 from gym_bandits.problems.rewards import Exponential, Poisson
 from gym_bandits.problems.snapshot import digest
 from gym_bandits.simulation.isolation import trial
+from gym_bandits.simulation.shared_state import code_in, variables_of
 
 UNITS = {"scale", "center"}
 
@@ -269,7 +270,8 @@ def _declared(
             found["rewards"] = sample.rewards
     found = {name: value for name, value in found.items() if not (value is None or callable(value))}
     used = read_attributes(type(problem), *written)  # also in branches that a trial never takes
-    if {*misnamed, *found} - used:
+    _, named = variables_of(code_in(sample))  # pulls may be costly, so try only what code names
+    if {*misnamed, *(found.keys() & named)} - used:
         used |= measuring.names_used(wrapped, actions_in(actions, wrapped.has_feedback))
     for method in sorted(misnamed.keys() - used):
         raise TypeError(

@@ -128,6 +128,25 @@ def test_declared_units_count_unless_the_rules_use_the_names():
     assert units("CustomBandit-v0", problem=own) == (1, 2, 12)
 
 
+def centred(problem):
+    return [problem.center, problem.center + 4]
+
+
+def test_the_rules_may_use_the_names_through_a_function():
+    own = changed(Prices, center=10, scale=7, means=lambda self: centred(self))
+    assert units("CustomBandit-v0", problem=own) == (1, 7, 12)
+
+
+@pytest.mark.parametrize("rewards", [{}, {"reward": noisy}])
+def test_a_problem_whose_class_declares_its_units_is_not_pulled(rewards, capsys):
+    def advance(self, action, reward, rng):
+        print("a costly pull")
+
+    costly = changed(Prices, noise=5, scale=7, center=3, advance=advance, **rewards)
+    assert units("CustomBandit-v0", problem=costly) == (5, 7, 3)
+    assert capsys.readouterr().out == ""
+
+
 LOG = []
 
 
