@@ -1,6 +1,7 @@
 """Every snippet of the README and the docs, the examples and the notebooks."""
 
 import contextlib
+import io
 import os
 import re
 import runpy
@@ -36,6 +37,12 @@ def case(path, slow):
 
 def blocks(page):
     return re.findall(r"^```(\w*)\n(.*?)^```$", page.read_text("utf-8"), re.M | re.S)
+
+
+def shown_outputs(page):
+    """For each Python block that a text block follows at once, that text."""
+    pair = r"^```python\n((?:(?!```).*\n)*)```\n\n```text\n((?s:.*?))^```$"
+    return dict(re.findall(pair, page.read_text("utf-8"), re.M))
 
 
 def links(page):
@@ -76,14 +83,17 @@ def test_snippets(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    scope = {"__name__": "__main__"}
+    scope, outputs = {"__name__": "__main__"}, shown_outputs(page)
     with contextlib.ExitStack() as stack:
         for i, (language, text) in enumerate(blocks(page)):
             text = text.replace("HOST", "127.0.0.1").replace("8786", str(port))
             assert language in ("python", "bash", "text")
             if language == "python":
                 (file := tmp_path / f"snippet_{i}.py").write_text(text, "utf-8")
-                exec(compile(text, str(file), "exec"), scope)
+                with contextlib.redirect_stdout(printed := io.StringIO()):
+                    exec(compile(text, str(file), "exec"), scope)
+                if shown := outputs.get(text):
+                    assert printed.getvalue().split() == shown.split()
             elif language == "bash":
                 for line in text.splitlines():
                     run_line(line, stack)
