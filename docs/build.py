@@ -16,16 +16,18 @@ DOCS = Path(__file__).resolve().parent
 EXAMPLES = {path.stem.replace("_", "-"): path for path in DOCS.parent.glob("examples/**/*.py")}
 NOTEBOOKS = {path.stem.replace("_", "-"): path for path in DOCS.parent.glob("examples/*.ipynb")}
 EXAMPLES["regret"] = EXAMPLES.pop("compare-agents")  # the README's picture
-BOARD = """# The leaderboard's numbers
+BOARD = """# Leaderboard
 
-Mean regret ± its 95% interval, over 100 runs of 5,000 steps. The lowest in a column is
-bold. A blank means that the agent refuses the task, and an agent that refuses them all has no row.
-Tabular agents play tabular contexts through `PerContext`, and Lipschitz through `Discretized`.
-`python docs/build.py images leaderboard` writes this page. Its first call compiles for minutes.
+Each agent plays [eleven tasks](#the-tasks) with its default settings. The tables give mean regret ±
+its 95% interval, over 100 runs of 5,000 steps, with each task's lowest in bold. A blank or a
+missing row means that the agent refuses the task. See also [Choose an agent](how-to/choosing.md).
 
 """
 TASKS = """
-Every run draws its own instance, or shuffles the given means.
+## The tasks
+
+Every run draws its own instance, or shuffles the given means. Agents that need it get `PerContext`
+on tabular contexts, and `Discretized` on Lipschitz.
 
 | Task | Rewards | Arms |
 |---|---|---|
@@ -43,6 +45,8 @@ Every run draws its own instance, or shuffles the given means.
 
 In the adversarial task, the other arms switch between 0 and ⅞ after pulls 1.6, 1.6², … (rounded),
 and regret is measured against the best fixed arm.
+
+`python docs/build.py images leaderboard` writes this page. Its first call compiles for minutes.
 """
 
 
