@@ -31,7 +31,7 @@ root_doc = "docs/index"
 include_patterns = ["CHANGELOG.md", "CONTRIBUTING.md", "docs/**.md", "docs/**.rst", "examples/**"]
 exclude_patterns = [".*", "docs/_*"]
 templates_path = [str(DOCS / "_templates")]
-smartquotes = False  # readers copy strings such as "gaussian"
+smartquotes_action = "D"  # dashes only, since readers copy strings such as "gaussian"
 
 myst_enable_extensions = ["dollarmath"]
 myst_dmath_allow_digits = myst_dmath_allow_space = False  # as on GitHub, "$5 and $6" is no formula
@@ -42,8 +42,8 @@ nb_custom_formats = {".py": ["nbformat.reads", {"as_version": 4}]}  # see _hooks
 default_role = "code"  # docstrings mark code with single backticks
 add_module_names = False
 autodoc_default_options = {  # only the package itself uses these
-    "exclude-members": "begin_run, episode_regret, hidden_problem, spec, task_facts, "
-    "terminates_after, warn_of_doubts"
+    "exclude-members": "begin_run, episode_regret, facts_behind, hidden_problem, spec, "
+    "task_facts, terminates_after, warn_of_doubts"
 }
 autodoc_inherit_docstrings = False
 autodoc_mock_imports = ["stable_baselines3", "torch"]

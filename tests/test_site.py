@@ -67,11 +67,22 @@ def test_a_page_fits_and_needs_no_network(tab, page, width):
         ("write an agent", "start/own-agent"),
         ("install", "install"),
         ("replay", "api/gym_bandits.replay"),
+        ("ContextualEnv.table", "api/gym_bandits.envs.ContextualEnv"),
     ],
 )
 def test_the_search_puts_the_defining_page_first(tab, query, page):
     visit(tab, "search", f"?q={query}")
     assert tab.locator("ul.search a").first.get_attribute("href").startswith(f"docs/{page}.html")
+
+
+@pytest.mark.parametrize("name", ["tour.ipynb", "recipes/pricing.py"])
+def test_an_example_downloads_whole(tab, name):
+    example = ROOT / "examples" / name
+    visit(tab, f"examples/{name.partition('.')[0]}")
+    with tab.expect_download() as download:
+        tab.click(f"text=Download {example.name}")
+    assert download.value.suggested_filename == example.name
+    assert download.value.path().read_bytes() == example.read_bytes()
 
 
 def test_an_envs_id_leads_to_its_class(tab):

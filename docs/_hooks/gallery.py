@@ -4,6 +4,7 @@ Nothing runs here. A script's picture and output are those that `build.py images
 """
 
 import ast
+import base64
 from pathlib import Path
 
 import nbformat
@@ -30,6 +31,12 @@ def script_as_notebook(script: Path, code: str) -> nbformat.NotebookNode:
     return v4.new_notebook(cells=[v4.new_markdown_cell(text), cell])
 
 
+def download_link(path: Path) -> str:
+    """The link holds the file, since in a site on disk a browser would show it and not save it."""
+    url = f"data:application/octet-stream;base64,{base64.b64encode(path.read_bytes()).decode()}"
+    return f'<p><a download="{path.name}" href="{url}">Download {path.name}</a></p>\n'
+
+
 def read_example(app: Sphinx, name: str, source: list[str]) -> None:
     path = Path(app.env.doc2path(name))
     if path.suffix == ".py":
@@ -40,7 +47,7 @@ def read_example(app: Sphinx, name: str, source: list[str]) -> None:
         return
     notebook.metadata.language_info = {"name": "python"}
     title, _, rest = notebook.cells[0].source.partition("\n")
-    notebook.cells[0].source = f"{title}\n\n[Download {path.name}](path:{path.name})\n{rest}"
+    notebook.cells[0].source = f"{title}\n\n{download_link(path)}\n{rest}"
     source[0] = nbformat.writes(notebook)
 
 

@@ -37,7 +37,8 @@ def link_mentions(app: Sphinx, tree: nodes.document, page: str) -> None:
             title.parent.insert(title.parent.index(title) + 1, line)
     known = entries(app)
     for code in list(tree.findall(nodes.literal)):
-        name = re.sub(r"\(.*\)$", "", code.astext()).strip('"')
+        name = re.sub(r"^help\((.*)\)$", r"\1", code.astext())
+        name = re.sub(r"\(.*\)$", "", name).strip('"')
         if name not in known or known[name][0] == page or code.astext() in COMMANDS:
             continue
         if not isinstance(code.parent, nodes.reference | nodes.title):
@@ -56,7 +57,8 @@ def index_definitions(app: Sphinx, tree: nodes.document) -> None:
             section = section.parent
         for row in body.children:
             for code in row[0].findall(nodes.literal):
-                sections.setdefault(code.astext().strip('"'), section["ids"][0])
+                if code.astext() not in CLASS_OF_ENV:  # which has a heading of its own
+                    sections.setdefault(code.astext().strip('"'), section["ids"][0])
     tree += addnodes.index(
         entries=[("single", name, anchor, "main", None) for name, anchor in sections.items()]
     )

@@ -13,7 +13,9 @@ var Scorer = {
   score([page, title, anchor, description, score, file, kind]) {
     const query = new URLSearchParams(location.search).get("q");
     if (kind === "index") score /= 4; // a row that defines the name: 25 for an exact match
-    if (kind === "object" && /\.[A-Z]\w*\./.test(title) && !query.includes(".")) score -= 8; // a method
+    if (kind === "title" && title.endsWith(`> ${query}`)) score += 10; // a section about just this
+    const isMethod = kind === "object" && /\.[A-Z]\w*\./.test(title);
+    if (isMethod) score += query.includes(".") ? 20 : -8;
     if (kind === "text") {
       const headings = Object.entries(Search._index.alltitles)
         .filter(([, places]) => places.some(([i]) => Search._index.docnames[i] === page))

@@ -5,6 +5,10 @@ for (const image of document.querySelectorAll("article img:not(a img)")) {
   link.title = "Enlarge";
   image.replaceWith(link);
   link.append(image);
+  // The course refers to its figures by name.
+  if (location.pathname.includes("/docs/learn/")) {
+    link.dataset.caption = `Figure ${image.src.match(/([^/]*)\.png$/)[1]}`;
+  }
 }
 
 // In the gallery, a picture leads to its example instead.
