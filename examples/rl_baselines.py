@@ -1,8 +1,8 @@
 """Regret while learning: PPO, A2C and DQN beside a good tabular agent, on the four core envs.
 
 The networks' settings were not tuned, so this shows how to compare learners, and not which RL
-algorithm is best. Each tabular agent is the leaderboard's best on the most similar task. It needs
-the sb3 extra, and a few minutes.
+algorithm is best. The tabular agent is Thompson sampling, or discounted UCB where the means drift.
+The script needs the sb3 extra, and a few minutes.
 """
 
 from typing import Any

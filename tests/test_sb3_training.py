@@ -7,7 +7,8 @@ from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 
-from gym_bandits import compare, play
+from gym_bandits import compare
+from tests.experiments.test_training import assert_paired_and_exact
 from tests.support import ROOT, assert_same_numbers
 
 sb3 = pytest.importorskip("stable_baselines3")
@@ -35,14 +36,8 @@ def job(case):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_each_run_has_exactly_the_horizon_and_repeats(case):
-    env, function = job(case)
-    outcome = compare(env, {"a": function}, runs=2, horizon=13)["a"]
-    again = play(env, function, horizon=13, seed=0, run=1)
-    assert len(again.rewards) == 13
-    assert again.rewards.cumsum()[-1] == outcome.total_reward[1]
-    assert outcome.total_regret[0] != outcome.total_regret[1]
-    assert outcome.pulls is None or outcome.pulls.sum() == 13
+def test_each_run_is_paired_has_exactly_the_horizon_and_repeats(case):
+    assert_paired_and_exact(*job(case), horizon=13)
 
 
 @pytest.mark.slow

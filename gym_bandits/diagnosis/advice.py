@@ -7,6 +7,7 @@ class Advice(NamedTuple):
     task: str
     wrong: str  # what a learner that fails does
     bugs: dict[str, str]  # a likely bug, and the line as it should be
+    notes: tuple[str, ...] = ()
 
 
 TARGET = "target = reward + gamma * (1 - terminated) * value(next_obs)"
@@ -18,9 +19,10 @@ ADVICE = {
         {
             "The weights never change": "optimizer.zero_grad(); loss.backward(); optimizer.step()",
             "A sign is flipped": "loss = -(log_prob * advantage).mean()  # or: action = q.argmax()",
-            "Rewards meet the wrong actions, as after a separate shuffle or by broadcasting": (
+            "Rewards meet the wrong actions: greedy, shuffled or broadcast ones": (
                 "assert q_taken.shape == target.shape  # (B, 1) - (B,) has shape (B, B)"
             ),
+            "An episode's last step is dropped, or the done mask also hides its reward": TARGET,
         },
     ),
     "observation": Advice(
@@ -42,12 +44,15 @@ ADVICE = {
         "The right action pays 0 now and 2 a step later, which is worth 1. The other pays 0.5 now.",
         "does not carry a later reward back to the action that earned it",
         {
-            "The target network is never updated, or too seldom": (
+            "The target network or the critic is never updated, or too seldom": (
                 "target_net.load_state_dict(net.state_dict())  # every few hundred steps"
             ),
             "The done mask is inverted, or the target reads obs instead of next_obs": TARGET,
             "Returns are not summed backwards, or are cut a step early": (
                 "returns[t] = rewards[t] + gamma * (1 - done[t]) * returns[t + 1]"
+            ),
+            "Rewards are clipped, or the discount is 0 or is applied twice": (
+                "Learner(env, gamma=gamma)  # and no np.sign(reward) or ClipReward"
             ),
         },
     ),
@@ -81,6 +86,11 @@ ADVICE = {
                 "if truncated and not terminated: reward += gamma * value(final_obs)"
             ),
         },
+        (
+            "Pure Monte Carlo returns, as in textbook REINFORCE, cannot pass this probe, since "
+            "they have no estimate of the future that was cut off. That does no harm on tasks "
+            "without a time limit, and the remaining probes do not apply to such a learner.",
+        ),
     ),
     "final_observation": Advice(
         "A time limit cuts both actions off. The right one pays 0 and ends in a state that is "

@@ -19,6 +19,10 @@ BASIC = ("reward", "observation")  # without these, the other probes mean nothin
 SLOW = 0.7  # below this share on those, the learner may have had too few pulls
 LONGER = 20_000  # the least length of the training that confirms a failure
 NO_CHOICE = -1
+SPACES = (
+    "\nA probe's observation is a one-hot Box, so obs.argmax() is the state. Its action space is "
+    "Discrete(2), or Box(-1, 1, (1,)) with continuous=True."
+)
 
 
 def diagnose(
@@ -81,6 +85,9 @@ def diagnose(
             if longer.share > score.share + 0.1:
                 return report(score, longer)
     worst = min(scores, key=lambda score: score.share)
+    if worst.z > -3:
+        # A learner that explores too much for a basic probe seems to guess where the gap is small.
+        worst = next((s for s in scores if s.probe in BASIC and not s.passed), worst)
     return report(None, None) if worst.passed else report(worst, *examiner.confirm(worst))
 
 
@@ -100,10 +107,16 @@ class Examiner:
     def confirm(self, score: Score) -> tuple[Score, bool]:
         """Return the score of a longer training, and whether that too shows no progress."""
         # A policy that drifts at random can look right once, so progress from nothing must repeat.
+        # On `reward` a first preference cancels between the images, so slowness cannot explain a
+        # score below guessing, and only a pass clears it.
+        went_backwards = score.probe == "reward" and score.z < -3
         for _ in range(1 if score.beats_guessing else 2):
             longer = self.longer(score)
+            if longer.is_cut_short:
+                break
             has_recovered = score.probe not in BASIC and longer.share > score.share + 0.25
-            if not (longer.passed or longer.beats_guessing or has_recovered):
+            is_learning = longer.beats_guessing and not went_backwards
+            if not (longer.passed or is_learning or has_recovered):
                 return longer, True
         return longer, False
 
@@ -120,7 +133,7 @@ class Examiner:
         image, right = np.concatenate([log[len(log) * 3 // 4 :] for log in logs]).T
         first, second = right[image == 0], right[image == 1]
         rights, made = (int(first.sum()), int(second.sum())), min(map(len, logs))
-        return Score(probe, made, rights, (len(first), len(second)))
+        return Score(probe, pulls, made, rights, (len(first), len(second)))
 
     def _independent(
         self, probe: str, image: int | None, pulls: int, tick: Callable[[], Any]
@@ -146,7 +159,8 @@ class Examiner:
                 env.train(self.train, seed, gamma=GAMMA)
             except Exception as error:
                 raise RuntimeError(
-                    f"{self.name} failed on the probe {probe!r}: {type(error).__name__}: {error}"
+                    f"On the probe {probe!r}, {self.name} raised {type(error).__name__}: {error}"
+                    + ("" if env.pulls else SPACES)
                 ) from error
         return np.array(logged.choices, int).reshape(-1, 2)
 

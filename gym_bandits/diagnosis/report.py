@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 PASS = 0.8  # the share of right choices that passes, which leaves room for exploration
 REVERSED = 0.3  # below this share, the learner clearly prefers the wrong action
+PROGRESS = 0.05  # the least gain in a longer training that makes more pulls worth trying
 MIN_CHOICES = 40  # with fewer, guessing could pass
 
 
@@ -19,7 +20,8 @@ class Score(NamedTuple):
     """The choices in the last quarter of a training, counted for each of the two mirror images."""
 
     probe: str
-    pulls: int
+    horizon: int
+    pulls: int  # fewer than the horizon if the function returned early
     right: tuple[int, int]
     choices: tuple[int, int]
 
@@ -32,6 +34,11 @@ class Score(NamedTuple):
         return sum(self.choices) >= MIN_CHOICES
 
     @property
+    def is_cut_short(self) -> bool:
+        """A loop that counts a vector env's resets as steps still makes half the pulls."""
+        return self.pulls < self.horizon / 3
+
+    @property
     def passed(self) -> bool:
         return self.is_measured and self.share >= PASS
 
@@ -40,6 +47,11 @@ class Score(NamedTuple):
         """Whether both images' right choices are three standard errors above one half."""
         pairs = zip(self.right, self.choices, strict=True)
         return all(right - n / 2 > 1.5 * math.sqrt(n) for right, n in pairs)
+
+    @property
+    def z(self) -> float:
+        """The number of standard errors by which the share is above one half."""
+        return 2 * (self.share - 0.5) * math.sqrt(sum(self.choices))
 
     def in_words(self) -> str:
         parts = [
@@ -87,7 +99,7 @@ class Diagnosis:
         return "passed" if score.passed else "failed" if score.probe == self.failed else "undecided"
 
     def __repr__(self) -> str:
-        table = [f"{s.probe:<18}{s.share:>5.0%} right  {self._result(s)}" for s in self.scores]
+        table = [f"{s.probe:<18}{_percent(s):>5} right  {self._result(s)}" for s in self.scores]
         if self.suspect is None:
             return "\n".join([*table, "", f"{self.name} passed all {len(table)} probes."])
         explanation = self._failure(self.suspect) if self.failed else self._doubt(self.suspect)
@@ -97,12 +109,28 @@ class Diagnosis:
         return " ".join(score.in_words() for score in (suspect, self.longer) if score)
 
     def _doubt(self, suspect: Score) -> list[str]:
+        last = self.longer or suspect
+        if last.is_cut_short:
+            return _wrapped(
+                "Undecided: train for env.horizon steps, on the env that the function is given. "
+                f"{self.name} returned after {last.pulls:,} of {last.horizon:,} pulls on the probe "
+                f"{suspect.probe!r}, which is too soon to tell a bug from slow learning."
+            )
         if self.longer is None:
             return _wrapped(
-                f"Undecided: raise pulls. {self.name} made {suspect.pulls:,} pulls on the probe "
-                f"{suspect.probe!r}, which is too few to judge. It should train for env.horizon."
+                f"Undecided: raise pulls. {suspect.pulls:,} are too few to judge {self.name} on "
+                f"the probe {suspect.probe!r}."
             )
-        enough = self.longer.pulls * (1 if self.longer.passed else 4)
+        if suspect.z > 3 and not last.passed and last.share < suspect.share + PROGRESS:
+            return _wrapped(
+                f"Undecided: explore less. {self.name} prefers the right action in the probe "
+                f"{suspect.probe!r}, but not often enough, and a longer training hardly helped. "
+                f"{self._evidence(suspect)}",
+                f"A pass needs {PASS:.0%}. Lower the final epsilon, the temperature, the entropy "
+                "bonus or the action noise, and let a schedule end within env.horizon steps. If "
+                "the learner explores little, try another learning rate.",
+            )
+        enough = last.horizon * (1 if last.passed else 4)
         return _wrapped(
             f"Undecided: raise pulls, as in pulls={enough}. {self.name} learns the probe "
             f"{suspect.probe!r}, but too slowly to pass. {self._evidence(suspect)}",
@@ -115,6 +143,13 @@ class Diagnosis:
         advice = ADVICE[suspect.probe]
         bugs = [f"- {bug}. It should read like:\n      {line}" for bug, line in advice.bugs.items()]
         more = ", continuous=True" * self.continuous
+        if suspect.probe == "reward":  # its image is fixed, so show the one that went worse
+            more += f", right_action={int(suspect.right[1] < suspect.right[0])}"
+        slow = (
+            "A correct learner can also fail if it has barely begun to learn, as with a tiny "
+            "learning rate, a long warm-up or almost no exploration. To rule that out, change "
+            f"those settings or pass pulls={20 * suspect.horizon}."
+        )
         return [
             *_wrapped(
                 f"{self.name} failed the probe {suspect.probe!r}. A learner fails it if it "
@@ -123,11 +158,18 @@ class Diagnosis:
                 f"What it chose: {self._evidence(suspect)}",
             ),
             "\n".join(["Likely bugs:", *bugs]),
+            *_wrapped(*advice.notes, slow),
             "To watch this probe alone, where train is your function:\n"
+            "    import functools, gymnasium, gym_bandits\n"
             f'    env = gymnasium.make("Probe-v0", kind="{suspect.probe}"{more})\n'
             "    learner = functools.partial(train, gamma=0.5)\n"
-            f"    gym_bandits.compare(env, [learner], runs=3, horizon={suspect.pulls}).plot()",
+            f"    gym_bandits.compare(env, [learner], runs=3, horizon={suspect.horizon}).plot()",
         ]
+
+
+def _percent(score: Score) -> str:
+    """Rounded down, so that a share just short of a pass does not read as one."""
+    return f"{100 * sum(score.right) // sum(score.choices)}%" if any(score.choices) else "-"
 
 
 def _wrapped(*paragraphs: str) -> list[str]:

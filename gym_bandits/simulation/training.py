@@ -85,8 +85,14 @@ class TrainingEnv(gym.Env[Any, Any]):
 
     def train(self, function: Train, seed: int, **settings: Any) -> None:
         """Call `function(self, seed, **settings)`, until it returns or has made every pull."""
-        with contextlib.suppress(OutOfPulls):
-            function(self, seed, **settings)
+        try:
+            with contextlib.suppress(OutOfPulls):
+                function(self, seed, **settings)
+        except SystemExit as error:  # it would end the whole job, perhaps with the code of success
+            raise RuntimeError(
+                f"The function called sys.exit({error.code!r}). It should return instead, and "
+                "should not parse the command line."
+            ) from error
 
     def __reduce_ex__(self, protocol: Any) -> NoReturn:
         raise TypeError(f"This env cannot be copied, pickled or used in another process. {ONE_ENV}")
@@ -146,12 +152,16 @@ def checked_function(function: Any, **settings: Any) -> Train:
             f'        {name}("MlpPolicy", env, seed=seed{passed}).learn(env.horizon)\n\n'
             "To evaluate a model that is already trained, use gym_bandits.sb3.as_agent(model)."
         )
+    call = f"A training function is called as train(env, seed{extra})"
+    if hasattr(function, "act") or not callable(function):
+        raise TypeError(f"{call}, and runs the step loop itself. Got {function!r}.")
+    signature = inspect.signature(function)
     try:
-        inspect.signature(function).bind("env", "seed", **settings)
-    except TypeError as error:
+        signature.bind("env", "seed", **settings)
+    except TypeError:
         raise TypeError(
-            f"A training function is called as train(env, seed{extra}), but {function!r} cannot "
-            f"be: {error}."
+            f"{call}, but {Training(function).name} takes ({', '.join(signature.parameters)}). "
+            "It needs those parameters, and a default for any other."
         ) from None
     return function
 

@@ -148,3 +148,32 @@ def q_learning(env, seed, gamma=0.99, step_size=0.1, epsilon=0.1):
         target = reward + gamma * (not terminated) * q[obs.argmax()].max()
         q[state, action] += step_size * (target - q[state, action])
         state = (env.reset()[0] if terminated or truncated else obs).argmax()
+
+
+def softmax_q(env, seed, gamma, temperature):
+    """Q-learning with Boltzmann exploration."""
+    rng, q = np.random.default_rng(seed), np.zeros((env.observation_space.shape[0], 2))
+    state = env.reset()[0].argmax()
+    while True:
+        action = int(rng.logistic() * temperature < q[state, 1] - q[state, 0])
+        obs, reward, terminated, truncated, _ = env.step(action)
+        target = reward + gamma * (not terminated) * q[obs.argmax()].max()
+        q[state, action] += 0.1 * (target - q[state, action])
+        state = (env.reset()[0] if terminated or truncated else obs).argmax()
+
+
+def reinforce(env, seed, gamma):
+    """The textbook's Monte Carlo policy gradient, with a logit for each state."""
+    rng, logits = np.random.default_rng(seed), np.zeros(env.observation_space.shape[0])
+    while True:
+        obs, episode, ends = env.reset()[0], [], []
+        while not any(ends):
+            state = obs.argmax()
+            p = 1 / (1 + np.exp(-logits[state]))
+            action = int(rng.random() < p)
+            obs, reward, *ends, _ = env.step(action)
+            episode.append((state, action - p, reward))
+        total = 0
+        for state, gradient, reward in reversed(episode):
+            total = reward + gamma * total
+            logits[state] += 0.1 * total * gradient

@@ -2,10 +2,11 @@
 
 from functools import partial
 
+import gymnasium as gym
 import pytest
 
 from gym_bandits import diagnose
-from tests.diagnosis.learners import DQN_BUGS, PPO_BUGS, dqn, ppo, q_learning
+from tests.diagnosis.learners import DQN_BUGS, PPO_BUGS, dqn, ppo, q_learning, reinforce, softmax_q
 
 BUGS = [(dqn, *item) for item in DQN_BUGS.items()] + [(ppo, *item) for item in PPO_BUGS.items()]
 
@@ -58,6 +59,43 @@ def test_a_slow_learner_is_told_to_raise_pulls(learner, pulls):
     assert (report.passed, report.failed) == (False, None), report
     assert "raise pulls" in str(report)
     assert "Likely bugs" not in str(report)
+
+
+@pytest.mark.parametrize(
+    "learner", [partial(q_learning, epsilon=0.6), partial(softmax_q, temperature=3)]
+)
+def test_a_learner_that_explores_a_lot_is_told_so(learner):
+    report = diagnose(learner)
+    assert (report.passed, report.failed) == (False, None), report
+    assert "explore less" in str(report)
+    assert "raise pulls" not in str(report)
+
+
+def test_exploring_a_lot_does_not_hide_a_bug():
+    assert diagnose(lambda env, seed, gamma: softmax_q(env, seed, 1, 2)).failed == "discount"
+
+
+@pytest.mark.slow
+def test_the_report_lets_a_very_slow_learner_clear_itself():
+    learner = partial(q_learning, step_size=0.001)
+    assert "pulls=100000" in str(diagnose(learner))
+    assert diagnose(learner, pulls=100_000).failed is None
+
+
+def clipped(env, seed, gamma):
+    wrapped = gym.wrappers.ClipReward(env, 0, 0.5)
+    wrapped.horizon = env.horizon
+    q_learning(wrapped, seed, gamma)
+
+
+@pytest.mark.parametrize(
+    ("learner", "probe", "cause"),
+    [(reinforce, "truncation", "Monte Carlo"), (clipped, "credit", "Rewards are clipped")],
+)
+def test_the_report_names_a_design_that_cannot_pass(learner, probe, cause):
+    report = diagnose(learner)
+    assert report.failed == probe
+    assert cause in str(report)
 
 
 def test_a_box_is_judged_by_its_sign():

@@ -8,7 +8,8 @@ from functools import partial
 import pytest
 from typer.testing import CliRunner
 
-from gym_bandits import diagnose
+from gym_bandits import compare, diagnose
+from gym_bandits.agents import UCB
 from gym_bandits.cli import app
 from tests.diagnosis.learners import q_learning
 from tests.support import ROOT
@@ -39,7 +40,21 @@ def test_a_function_that_returns_early_is_judged_on_its_pulls():
 def test_a_function_that_never_pulls_is_undecided():
     report = diagnose(lambda env, seed, gamma: None)
     assert (report.passed, report.failed) == (False, None)
-    assert "made 0 pulls" in str(report)
+    assert "on the env that the function is given" in str(report)
+    assert "0 of 5,000 pulls" in str(report)
+    assert "nan" not in str(report)
+
+
+def test_a_function_that_ignores_the_horizon_is_not_blamed():
+    def brief(env, seed, gamma):
+        env.horizon, whole = 1000, env.horizon
+        q_learning(env, seed, gamma, step_size=0.01)
+        env.horizon = whole
+
+    report = diagnose(brief)
+    assert (report.passed, report.failed) == (False, None)
+    assert "train for env.horizon" in str(report)
+    assert "1,000 of 20,000 pulls" in str(report)
 
 
 def test_a_log_keeps_one_entry_for_each_training():
@@ -56,15 +71,28 @@ def test_an_exception_keeps_its_traceback_and_names_the_probe():
         assert env.observation_space.shape == (2,), "too many states"
         q_learning(env, seed, gamma)
 
-    with pytest.raises(RuntimeError, match=r"two_states failed on the probe 'credit'") as caught:
+    with pytest.raises(RuntimeError, match="probe 'credit', two_states raised") as caught:
         diagnose(two_states, 1000)
     assert caught.value.__cause__.__traceback__ is not None
     assert "too many states" in str(caught.value)
 
 
-def test_a_function_without_gamma_is_refused():
-    with pytest.raises(TypeError, match=r"train\(env, seed, gamma\)"):
-        diagnose(lambda env, seed: None)
+def test_an_error_before_the_first_pull_describes_the_spaces():
+    with pytest.raises(RuntimeError, match=r"(?s)no attribute 'n'.*one-hot.*continuous=True"):
+        diagnose(lambda env, seed, gamma: env.observation_space.n)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        (lambda env, seed: None, r"takes \(env, seed\)"),
+        (UCB(), "loop itself"),
+        (UCB, "loop itself"),
+    ],
+)
+def test_what_cannot_be_called_with_gamma_is_refused(given, message):
+    with pytest.raises(TypeError, match=rf"train\(env, seed, gamma\).*{message}"):
+        diagnose(given)
 
 
 def test_progress_names_the_probe(capsys):
@@ -72,17 +100,21 @@ def test_progress_names_the_probe(capsys):
     assert "2/8 observation" in capsys.readouterr().err
 
 
-def test_the_reports_snippet_shows_the_failure():
-    import gymnasium
+def always_right(env, seed, gamma):
+    while True:
+        env.reset()
+        env.step(1)
 
-    import gym_bandits
 
-    snippet = textwrap.dedent(str(diagnose(undiscounted)).split("your function:\n")[1])
-    scope = {"gymnasium": gymnasium, "gym_bandits": gym_bandits, "train": undiscounted}
-    exec("import functools\n" + snippet, scope)
+@pytest.mark.parametrize("train", [undiscounted, always_right])
+def test_the_reports_snippet_shows_the_failure(train):
+    scope = {"train": train}
+    exec(textwrap.dedent(str(diagnose(train)).split("your function:\n")[1]), scope)
     broken, right = scope["learner"], partial(q_learning, gamma=0.5)
-    results = gym_bandits.compare(scope["env"], {"a": broken, "b": right}, runs=2, horizon=3000)
-    assert results["a"].total_regret.min() > 3 * results["b"].total_regret.max()
+    results = compare(scope["env"], {"a": broken, "b": right}, runs=2, horizon=5000)
+    # As in the report, only the last quarter counts, since a wrong value takes a while to win.
+    late = [each.cumulative_regret[-1] - each.cumulative_regret[3750] for each in results.values()]
+    assert late[0] > 3 * late[1]
 
 
 @pytest.mark.parametrize(
@@ -91,6 +123,7 @@ def test_the_reports_snippet_shows_the_failure():
         ("q_learning(env, seed, gamma)", 0, "passed all 8 probes"),
         ("q_learning(env, seed, 0)", 1, "failed the probe 'credit'"),
         ("pass", 1, "Undecided"),
+        ("raise SystemExit(0)", 1, "called sys.exit(0)"),
         ("1 / 0", 1, "line 3, in train"),
     ],
 )

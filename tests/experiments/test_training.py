@@ -5,6 +5,7 @@ import functools
 import itertools
 import multiprocessing
 import pickle
+import sys
 from concurrent.futures import ProcessPoolExecutor
 
 import gymnasium as gym
@@ -13,7 +14,7 @@ import pytest
 from typer.testing import CliRunner
 
 from gym_bandits import compare, play, sweep
-from gym_bandits.agents import UCB, Masked, Random, Task
+from gym_bandits.agents import UCB, Agent, Masked, Random, Task
 from gym_bandits.cli import app
 from gym_bandits.experiments.execution.job import named
 from gym_bandits.problems import Problem
@@ -92,6 +93,36 @@ def test_a_function_that_chooses_as_an_agent_does_gets_its_numbers(case, records
     np.testing.assert_equal(vars(played), vars(expected))
 
 
+class Repeating(Agent):
+    def __init__(self, actions):
+        self.actions, self.continuous = actions, isinstance(actions[0], float)
+
+    def reset(self, task):
+        self.t = 0
+
+    def act(self, obs, rng, mask=None):
+        return self.actions[self.t]
+
+    def update(self, obs, action, reward):
+        self.t += 1
+
+
+def assert_paired_and_exact(env, train, horizon):
+    """`play` repeats a run of `compare`, and an agent with its actions gets its rewards."""
+    outcome = compare(env, {"a": train}, runs=2, horizon=horizon)["a"]
+    again = play(env, train, horizon=horizon, seed=0, run=1)
+    assert again.rewards.cumsum()[-1] == outcome.total_reward[1]
+    assert outcome.total_regret[0] != outcome.total_regret[1]
+    assert outcome.pulls is None or outcome.pulls.sum() == horizon
+    by_agent = play(env, Repeating(again.actions.tolist()), horizon=horizon, seed=0, run=1)
+    np.testing.assert_equal(vars(by_agent), vars(again))
+
+
+@pytest.mark.parametrize("train", [script, samples])
+def test_a_script_and_a_for_loop_are_paired_and_get_exactly_the_horizon(train):
+    assert_paired_and_exact("Contextual-v0", train, 20)
+
+
 def test_a_curve_with_several_pulls_to_a_point():
     def first(env, seed):
         while True:
@@ -168,6 +199,7 @@ def fails(env, seed):
         (lambda env, seed: copy.deepcopy(gym.Wrapper(env)), "cannot be copied.*one env"),
         (lambda env, seed: pickle.dumps(env), "cannot be copied.*one env"),
         (shares, "stale observations.*one env"),
+        (lambda env, seed: sys.exit(), r"called sys.exit\(None\)"),
         (fails, "KeyError: 'mine'"),
     ],
 )
