@@ -37,7 +37,8 @@ def diagnose(
     In each probe, one kind of bug reverses one choice. A probe is passed if at least 80% of the
     choices in the last quarter of the training are right. The first clear failure ends the search.
     That probe is then run again, four times as long and for at least 20,000 pulls. It counts as
-    failed only if the learner still shows no progress. Otherwise the result is undecided.
+    failed only if the learner still shows no progress. Otherwise the result is undecided. If just
+    one probe falls short, and not clearly, a pass in that longer training counts.
 
     Args:
         train: A function `train(env, seed, gamma)` that makes a new learner with that discount, and
@@ -88,7 +89,12 @@ def diagnose(
     if worst.z > -3:
         # A learner that explores too much for a basic probe seems to guess where the gap is small.
         worst = next((s for s in scores if s.probe in BASIC and not s.passed), worst)
-    return report(None, None) if worst.passed else report(worst, *examiner.confirm(worst))
+    if not worst.passed:
+        longer, failed = examiner.confirm(worst)
+        if not longer.passed or sum(not score.passed for score in scores) > 1:
+            return report(worst, longer, failed)
+        scores[scores.index(worst)] = longer  # a correct policy gradient has such dips now and then
+    return report(None, None)
 
 
 class Examiner:

@@ -71,6 +71,19 @@ def test_a_learner_that_explores_a_lot_is_told_so(learner):
     assert "raise pulls" not in str(report)
 
 
+@pytest.mark.parametrize(("sizes", "passed"), [({6}, True), ({6, 3}, False)])
+def test_a_longer_training_settles_one_near_miss_but_not_two(sizes, passed):
+    """Only `discount` has six observations, and only `termination` has three."""
+
+    def unsteady(env, seed, gamma):
+        dips = env.horizon == 5000 and env.observation_space.shape[0] in sizes
+        q_learning(env, seed, gamma, epsilon=0.6 if dips else 0.1)
+
+    report = diagnose(unsteady)
+    assert (report.passed, report.failed) == (passed, None)
+    assert (report.summary().loc["discount", "pulls"] == 20_000) == passed
+
+
 def test_exploring_a_lot_does_not_hide_a_bug():
     assert diagnose(lambda env, seed, gamma: softmax_q(env, seed, 1, 2)).failed == "discount"
 
