@@ -145,7 +145,7 @@ def replay(
 
     caption = _caption(log, loaded, runs)
     if learners:
-        caption += f". Learners were replayed for {pulls:,} pulls"
+        caption += f". Learners were replayed for {pulls:,} pulls" + ", twice" * (runs == 1)
     estimates = Estimates(
         found,
         caption,

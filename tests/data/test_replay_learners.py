@@ -184,6 +184,7 @@ def test_the_variance_adds_the_luck_between_runs_to_that_of_one_run():
 def test_a_learner_makes_two_runs_so_that_its_interval_includes_its_luck():
     log = log_of("uniform", 600)
     assert row(log, Greedy(), runs=1).tolist() == row(log, Greedy(), runs=2).tolist()
+    assert "pulls, twice" in replayed(log, Greedy(), runs=1).caption
 
 
 def test_a_log_that_supports_few_pulls_gives_the_estimate_for_those(saved):
