@@ -122,7 +122,7 @@ def test_what_an_env_draws_does_not_depend_on_the_actions(case, seed):
     assert first.np_random.bit_generator.state == second.np_random.bit_generator.state
 
 
-@pytest.mark.parametrize("name", IDS)
+@pytest.mark.parametrize("name", [name for name in IDS if name != "MetaBandit-v0"])  # it terminates
 def test_episodes_end_by_truncation_and_can_go_on(name):
     env = gym.make(name, max_episode_steps=2)
     with pytest.raises(gym.error.ResetNeeded):

@@ -8,6 +8,9 @@ import pytest
 
 from tests.support import FIXTURES
 
+# A library does not read the pickles of its own later versions.
+PICKLED_WITH = {"gymnasium": "1.4", "pandas": "3"}
+
 
 class Release:
     def __init__(self, commit):
@@ -17,7 +20,11 @@ class Release:
         self.numbers = json.loads(self.files.get("numbers.json", "{}"))
 
     def unpickled(self, name):
-        return pickle.loads(self.files[f"{name}.pickle"])
+        data = self.files[f"{name}.pickle"]
+        for library, version in PICKLED_WITH.items():
+            if library.encode() in data:
+                pytest.importorskip(library, version)
+        return pickle.loads(data)
 
     def copied(self, name, folder):
         """The path of a new copy of a file, or of a folder of files."""

@@ -50,7 +50,7 @@ def _present(thing, *names):
 
 
 def _agent(agent):
-    found = _present(agent, *inspect.signature(type(agent)).parameters) | _public(agent)
+    found = _present(agent, *inspect.signature(agent.__init__).parameters) | _public(agent)
     with contextlib.suppress(AttributeError):  # only some have it, and only after reset
         found["probabilities()"] = agent.probabilities()
     return found | {"class": type(agent).__name__}

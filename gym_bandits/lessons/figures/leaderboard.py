@@ -67,7 +67,9 @@ def entrant(cls: type[Agent], env: gym.Env[Any, Any]) -> Agent | None:
 
 def entrants(env: gym.Env[Any, Any]) -> tuple[gym.Env[Any, Any], dict[str, Agent]]:
     """A point of a sweep: the env, and every agent that accepts it."""
-    classes = [cls for cls in shipped_agents() if "agent" not in inspect.signature(cls).parameters]
+    # Python 3.10 gives a class the signature of an inherited `__new__`.
+    classes: list[Any] = shipped_agents()
+    classes = [cls for cls in classes if "agent" not in inspect.signature(cls.__init__).parameters]
     agents = {cls.__name__: entrant(cls, env) for cls in classes}
     return env, {name: agent for name, agent in agents.items() if agent is not None}
 

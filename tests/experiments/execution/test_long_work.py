@@ -98,7 +98,8 @@ compare("KArmed-v0", [UCB()], runs=2, horizon=10**12, {options}, progress=True)
         try:
             assert job.stderr.read(1)  # the bar is up
             job.send_signal(signal.SIGINT)
-            assert job.communicate(timeout=60)[1].endswith(b"KeyboardInterrupt\n")
+            assert b"\nKeyboardInterrupt\n" in job.communicate(timeout=60)[1]
+            assert job.returncode == -signal.SIGINT
         finally:
             job.kill()
 

@@ -1,0 +1,1 @@
+"""A regular package, or IPython 7 would shadow it in a worker with a `tests` of its own."""
