@@ -127,6 +127,8 @@ def references(function: FunctionType) -> Iterator[Reference]:
 
 def module_of(thing: Any) -> str:
     name = thing.__name__ if isinstance(thing, ModuleType) else getattr(thing, "__module__", None)
+    if not isinstance(name, str | None):  # a descriptor, on the type of Cython's functions
+        return "builtins"
     return name or "__main__"
 
 
