@@ -70,7 +70,8 @@ class SharedState:
         """A worker that imports the code would lack a sweep's settings, so they are sent along."""
         values = {name: saved.value for name, saved in self.settings.items()}
         settings = {name: value for name, value in values.items() if value is not UNSET}
-        return {"code": self.code, "settings": settings, "exempt": self.exempt}
+        code = [each for each in self.code if module_of(each) != "builtins"]  # some do not pickle
+        return {"code": code, "settings": settings, "exempt": self.exempt}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         variables, _ = variables_of(state["code"])
