@@ -64,6 +64,8 @@ def test_math_and_powers_raise_as_in_python():
     for case, statement in enumerate(statements):
         for a, b in ((a, b) for a in edges for b in edges):
             expected = outcome(in_python, case, a, b)
+            if (statement, a, b) == ("a = math.pow(a, b)", 0, -math.inf):
+                expected = math.inf  # as IEEE 754 says. Only Python 3.10 raises.
             if isinstance(expected, float):
                 expected = pytest.approx(expected, rel=1e-12, nan_ok=True)
             assert outcome(compiled, case, a, b) == expected, (statement, a, b)
