@@ -50,6 +50,11 @@ def _size(*tables: Table) -> int:
     return sum(array.nbytes for table in tables for array in _arrays(table))
 
 
+def _cells(table: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """`table[rows, columns]`, which numba 0.61 does not compile."""
+    return table.ravel()[rows.astype(np.int64) * table.shape[1] + columns]
+
+
 def announce(work: str) -> None:
     """Say why nothing happens for a while, if someone sits at a terminal."""
     if sys.stderr is not None and sys.stderr.isatty():
@@ -169,7 +174,7 @@ class Discounted(Table):
         n = s + f
         pulls = np.minimum(n, self.depth)
         nearest = (2 * s * pulls + n) // np.maximum(2 * n, 1)  # s itself, within the table
-        return self.bonuses[pulls, nearest] * ((self.prior + pulls) / (self.prior + n))
+        return _cells(self.bonuses, pulls, nearest) * ((self.prior + pulls) / (self.prior + n))
 
 
 # The total reward that the best policy can still expect, in every state of a Bernoulli bandit.
@@ -255,13 +260,13 @@ class Values(Table):
                 np.maximum(best, p * (1 + won) + (1 - p) * lost, out=best)
 
     def key(self, successes: np.ndarray, failures: np.ndarray) -> int:
-        return int(self.codes[successes, failures].sum())
+        return int(_cells(self.codes, successes, failures).sum())
 
     def ahead(self, key: Any, left: int, s: Any, f: Any) -> tuple[Any, Any]:
         """The values after a success and after a failure of an arm whose record is (s, f)."""
-        t, others = self.horizon - left + 1, key - self.codes[s, f]
+        t, others = self.horizon - left + 1, key - _cells(self.codes, s, f)
         start = self.starts[t]
         keys = self.keys[start : self.starts[t + 1]]
-        won = start + np.searchsorted(keys, others + self.codes[s + 1, f])
-        lost = start + np.searchsorted(keys, others + self.codes[s, f + 1])
+        won = start + np.searchsorted(keys, others + _cells(self.codes, s + 1, f))
+        lost = start + np.searchsorted(keys, others + _cells(self.codes, s, f + 1))
         return self.values[won], self.values[lost]
