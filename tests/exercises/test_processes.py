@@ -56,7 +56,7 @@ BROKEN = {
     "crash": (in_update("import os; os.abort()"), "stopped abruptly", f"line {LINE}"),
     "empty": ("", "a definition of MySampleAverage"),
     "pasted": ("x =\u00a01", "U+00A0", "line 1", "Type this line again"),
-    "null bytes": ("x = 1\0", "null bytes"),
+    "null bytes": ("x = 1\0", "null bytes" if sys.version_info < (3, 14) else "encoding UTF-8"),
 }
 if sys.platform == "linux":
     BROKEN["one big array"] = in_update("np.ones(10**9)"), "out of memory", f"line {LINE}"
