@@ -52,6 +52,11 @@ def links(page):
     return [(page.parent / target if target else page, anchor) for target, anchor in found]
 
 
+def skip_without_torch(path):
+    for name in re.findall(r"import torch|stable_baselines3", path.read_text("utf-8")):
+        pytest.importorskip(name.removeprefix("import "))
+
+
 def run_line(line, stack):
     program, *arguments = shlex.split(line)
     if program == "gym-bandits":
@@ -78,8 +83,7 @@ def run_line(line, stack):
     ],
 )
 def test_snippets(page, tmp_path, monkeypatch):
-    if "stable_baselines3" in page.read_text("utf-8"):
-        pytest.importorskip("stable_baselines3")
+    skip_without_torch(page)
     monkeypatch.chdir(tmp_path)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -125,6 +129,7 @@ def test_the_gallery_links_to_every_example():
 
 @pytest.mark.parametrize("example", [case(e, slow=e.name in SLOW_EXAMPLES) for e in EXAMPLES])
 def test_examples(example, tmp_path, monkeypatch, capsys):
+    skip_without_torch(example)
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(example), run_name="__main__")
     assert "regret" in capsys.readouterr().out.lower()

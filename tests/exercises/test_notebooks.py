@@ -186,8 +186,11 @@ IPYTHON_NOTEBOOKS = [
 @pytest.mark.slow
 @pytest.mark.parametrize("cells", IPYTHON_NOTEBOOKS, ids=lambda cells: cells[-1][:30])
 def test_a_notebook_gets_the_mark_of_what_ipython_defines(tmp_path, monkeypatch, cells):
+    import IPython
     from IPython.core.interactiveshell import InteractiveShell
 
+    if "= !" in cells[0] and IPython.version_info < (8,) and sys.version_info >= (3, 12):
+        pytest.skip("this IPython cannot read the line on this Python, so it is no reference")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / ".ipython"))
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # IPython replaces it

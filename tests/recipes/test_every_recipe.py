@@ -32,7 +32,11 @@ def test_a_recipe_asks_a_question_and_uses_public_names(path):
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+@pytest.mark.filterwarnings(
+    "error::UserWarning",
+    "error::RuntimeWarning",
+    "default::DeprecationWarning:matplotlib",  # pyparsing's are UserWarnings too
+)
 @each_recipe
 def test_a_whole_recipe_prints_a_table_and_saves_one_picture(path, tmp_path, monkeypatch, capsys):
     if path.stem == "language_model":
