@@ -35,7 +35,7 @@ def test_a_recipe_asks_a_question_and_uses_public_names(path):
 @pytest.mark.filterwarnings(
     "error::UserWarning",
     "error::RuntimeWarning",
-    "default::DeprecationWarning:matplotlib",  # pyparsing's are UserWarnings too
+    "default::DeprecationWarning",  # those that pyparsing gives matplotlib 3.10 are UserWarnings
 )
 @each_recipe
 def test_a_whole_recipe_prints_a_table_and_saves_one_picture(path, tmp_path, monkeypatch, capsys):
